@@ -196,7 +196,10 @@ static bool audit_values(const sample *s)
     return true;
 }
 
-/* A routine's results side by side: in `room`, or where they already lie. */
+/*
+ * A routine's results side by side: in `room`, or where they already lie. It changes the steps of
+ * `rows`. A copy of that struct would have to wait for all the stage's stores.
+ */
 static const char *gather_values(const sample *s, const rsd_routine *routine, char *room,
                                  const char *in, rsd_rows *rows, int64_t in_step,
                                  rsd_chunks *between)
@@ -211,31 +214,32 @@ static const char *gather_values(const sample *s, const rsd_routine *routine, ch
 }
 
 /* `before` has at most two calls, and a `judged` of its own has one, so `between` holds both. */
-static bool audit_rows(const sample *given, const char *out, const char *in, const rsd_rows *rows,
+static bool audit_rows(sample *s, const char *out, const char *in, rsd_rows *rows,
                        rsd_chunks *between)
 {
-    sample filled = *given, *s = &filled;
     const rsd_audit *audit = s->audit;
     _Alignas(RSD_LINE) char after[RSD_CHUNK_ROOM];
-    rsd_rows own = *rows;
-    own.nontemporal = false;
+    const int64_t out_step = rows->out_step, in_step = rows->in_step;
     rsd_audited_values *v = &s->values;
     v->above = audit->above;
     v->below = audit->below;
-    v->after = gather_values(s, &audit->fused_after, after, out, &own, rows->out_step, between);
+    v->after = gather_values(s, &audit->fused_after, after, out, rows, out_step, between);
     const bool judges_before = audit->judged.calls == audit->before.calls;
     v->before =
         judges_before && audit->reuses_first_call
             ? between->bytes[0]
-            : gather_values(s, &audit->before, between->bytes[1], in, &own, rows->in_step, between);
+            : gather_values(s, &audit->before, between->bytes[1], in, rows, in_step, between);
     if (judges_before)
         v->judged = v->before;
     else if (audit->reuses_first_call)
         v->judged = between->bytes[0];
     else
-        v->judged =
-            gather_values(s, &audit->judged, between->bytes[0], in, &own, rows->in_step, between);
-    return audit_values(s);
+        v->judged = gather_values(s, &audit->judged, between->bytes[0], in, rows, in_step, between);
+    rows->out_step = out_step;
+    rows->in_step = in_step;
+    const bool is_done = audit_values(s);
+    v->after = NULL;
+    return is_done;
 }
 
 /* A chunk may hold too many values for f64. Only casts are wide, so no parameter has to follow. */
@@ -272,9 +276,10 @@ static bool passes_screen(const sample *s, const char *in, const rsd_rows *rows,
 }
 
 void rsd_audit_stage(rsd_worker *worker, const rsd_stage *stage, const rsd_stretch *stretch,
-                     const void *out, const void *in, const rsd_rows *rows, rsd_chunks *between)
+                     const void *out, const void *in, rsd_rows *rows, rsd_chunks *between)
 {
     const rsd_audit *audit = stage->audit;
+    assert(!rows->nontemporal);
     sample s = {worker, stage, stretch, audit, .count = stretch->rows * stretch->count};
     if (audit->harmless.mask != 0 && !worker->saw_harm &&
         passes_screen(&s, in, rows, &audit->harmless))

@@ -7,6 +7,6 @@
 
 /* To be called right after the stage's routine, with the same arguments. */
 void rsd_audit_stage(rsd_worker *worker, const rsd_stage *stage, const rsd_stretch *stretch,
-                     const void *out, const void *in, const rsd_rows *rows, rsd_chunks *between);
+                     const void *out, const void *in, rsd_rows *rows, rsd_chunks *between);
 
 #endif

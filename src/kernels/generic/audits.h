@@ -65,29 +65,45 @@ DEFINE_ERROR_KEYS(64, UINT64_C(1) << 52)
 
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
-/* An infinity that stays one is in range. Only then do equal values differ by a NaN. */
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+
+/*
+ * The main loop has few comparisons, which are slow where they make masks. It takes an infinity for
+ * a NaN, and notes that it saw one, so that a second loop can correct the counts. An infinity that
+ * stays one is in range.
+ */
 #define DEFINE_TALLY(bits)                                                                         \
     TARGET static bool tally##bits(const rsd_audited_values *values, int64_t count,                \
                                    rsd_tally *tally)                                               \
     {                                                                                              \
-        typedef int##bits##_t word;                                                                \
-        const rsd_audited_values v = *values;                                                      \
-        const real##bits above = (real##bits)v.above, below = (real##bits)v.below;                 \
-        word nans = 0, inside = 0, zeroed = 0, largest = 0;                                        \
+        typedef uint##bits##_t word;                                                               \
+        const char *befores = values->before, *afters = values->after, *judges = values->judged;   \
+        const real##bits above = (real##bits)values->above, below = (real##bits)values->below;     \
+        const word infinity = bits_of_real##bits(INFINITY), magnitude = INT##bits##_MAX;           \
+        word numbers = 0, inside = 0, zeroed = 0, nearest_infinity = ~(word)0;                     \
+        int##bits##_t largest = 0;                                                                 \
         for (int64_t i = 0; i < (count & -RSD_TALLY_STEP); i++) {                                  \
-            const real##bits before = real##bits##_at(v.before, i),                                \
-                             after = real##bits##_at(v.after, i);                                  \
-            const real##bits judged = real##bits##_at(v.judged, i), difference = before - after;   \
-            const word key = key_of##bits(difference);                                             \
-            const bool is_nan = before != before;                                                  \
-            const bool is_inside =                                                                 \
-                ((judged > above) & (judged < below) & !is_nan) | ((before == after) & (key < 0)); \
-            nans += is_nan;                                                                        \
+            const real##bits before = real##bits##_at(befores, i);                                 \
+            const real##bits after = real##bits##_at(afters, i);                                   \
+            const real##bits judged = real##bits##_at(judges, i);                                  \
+            const word past_infinity = (bits_of_real##bits(before) & magnitude) - infinity;        \
+            const word is_finite = past_infinity >> ((bits)-1);                                    \
+            const word is_inside = is_finite & -(word)((judged > above) & (judged < below));       \
+            const word error = bits_of_real##bits(before - after) & magnitude;                     \
+            nearest_infinity = SMALLER(nearest_infinity, past_infinity);                           \
+            numbers += is_finite;                                                                  \
             inside += is_inside;                                                                   \
-            zeroed += is_inside & (after == 0) & (before != 0);                                    \
-            largest = LARGER(largest, key);                                                        \
+            zeroed += SMALLER(is_inside, error) & -(word)(after == 0);                             \
+            largest = LARGER(largest, key_of##bits(before - after));                               \
         }                                                                                          \
-        *tally = (rsd_tally){nans, count - nans - inside, zeroed, error_of##bits(largest)};        \
+        for (int64_t i = 0; nearest_infinity == 0 && i < (count & -RSD_TALLY_STEP); i++) {         \
+            const real##bits before = real##bits##_at(befores, i);                                 \
+            const word is_infinite = (bits_of_real##bits(before) & magnitude) == infinity;         \
+            numbers += is_infinite;                                                                \
+            inside += is_infinite & (before == real##bits##_at(afters, i));                        \
+        }                                                                                          \
+        *tally = (rsd_tally){count - (int64_t)numbers, (int64_t)(numbers - inside),                \
+                             (int64_t)zeroed, error_of##bits(largest)};                            \
         return true;                                                                               \
     }
 
@@ -98,12 +114,12 @@ DEFINE_TALLY(64)
 TARGET static bool tally_ordinary32(const rsd_audited_values *values, int64_t count,
                                     rsd_tally *tally)
 {
-    const rsd_audited_values v = *values;
+    const char *befores = values->before, *afters = values->after, *judges = values->judged;
     int32_t highest = 0, zeroed = 0;
     uint32_t lowest = 0, largest = 0;
     for (int64_t i = 0; i < (count & -RSD_TALLY_STEP); i++) {
-        const float before = real32_at(v.before, i), after = real32_at(v.after, i);
-        const uint32_t judged = bits_of(real32_at(v.judged, i));
+        const float before = real32_at(befores, i), after = real32_at(afters, i);
+        const uint32_t judged = bits_of(real32_at(judges, i));
         const uint32_t error = bits_of(before - after) & F32_MAGNITUDE;
         highest = LARGER(highest, (int32_t)judged);
         lowest = LARGER(lowest, judged);
@@ -111,37 +127,42 @@ TARGET static bool tally_ordinary32(const rsd_audited_values *values, int64_t co
         zeroed -= (int32_t)(all_if(after == 0) & all_if((int32_t)error > 0));
     }
     *tally = (rsd_tally){0, 0, zeroed, float_of(largest)};
-    return largest < F32_INFINITY && (uint32_t)highest < bits_of((float)v.below) &&
-           lowest < bits_of((float)v.above);
+    return largest < F32_INFINITY && (uint32_t)highest < bits_of((float)values->below) &&
+           lowest < bits_of((float)values->above);
 }
 
-/* Few instruction sets have a maximum of 64 bits, so this compares instead where it can. */
+/* Few instruction sets have a maximum of 64 bits, so this uses the signs of differences. */
 TARGET static bool tally_ordinary64(const rsd_audited_values *values, int64_t count,
                                     rsd_tally *tally)
 {
-    const rsd_audited_values v = *values;
-    int64_t inside = 0, zeroed = 0, largest = 0;
+    const char *befores = values->before, *afters = values->after, *judges = values->judged;
+    const uint64_t above = bits_of_double(-values->above), below = bits_of_double(values->below);
+    uint64_t inside = UINT64_MAX, zeroed = 0;
+    int64_t largest = 0;
     for (int64_t i = 0; i < (count & -RSD_TALLY_STEP); i++) {
-        const double before = real64_at(v.before, i), after = real64_at(v.after, i);
-        const double judged = real64_at(v.judged, i);
-        const int64_t error = (int64_t)bits_of_double(fabs(before - after));
-        inside += (judged > v.above) & (judged < v.below);
-        zeroed += (after == 0) & (before != 0);
-        largest = LARGER(largest, error);
+        const double before = real64_at(befores, i), after = real64_at(afters, i);
+        const uint64_t judged = bits_of_double(real64_at(judges, i));
+        const uint64_t error = bits_of_double(fabs(before - after));
+        const uint64_t limit = below ^ ((above ^ below) & (uint64_t)((int64_t)judged >> 63));
+        inside &= (judged & INT64_MAX) - limit;
+        zeroed += ((bits_of_double(fabs(after)) - 1) & -error) >> 63;
+        largest = LARGER(largest, (int64_t)error);
     }
-    *tally = (rsd_tally){0, 0, zeroed, double_of((uint64_t)largest)};
-    return inside == count && isfinite(tally->largest_error);
+    *tally = (rsd_tally){0, 0, (int64_t)zeroed, double_of((uint64_t)largest)};
+    return inside >> 63 && isfinite(tally->largest_error);
 }
 
 TARGET static bool has_error(const rsd_audited_values *values, int64_t count, double least)
 {
-    const rsd_audited_values v = *values;
-    int64_t found = 0;
+    const char *befores = values->before, *afters = values->after;
+    const uint64_t first = bits_of_double(least), end = bits_of_double(INFINITY);
+    uint64_t found = 0;
     for (int64_t i = 0; i < (count & -RSD_TALLY_STEP); i++) {
-        const double error = fabs((double)real32_at(v.before, i) - real32_at(v.after, i));
-        found += (error >= least) & (error < INFINITY);
+        const uint64_t error =
+            bits_of_double(fabs((double)real32_at(befores, i) - real32_at(afters, i)));
+        found |= ~(error - first) & (error - end);
     }
-    return found > 0;
+    return found >> 63;
 }
 
 #define AUDIT_ENTRIES                                                                              \
