@@ -98,18 +98,21 @@ class Flattened:
     def __init__(self, derivation: Derivation, *siblings: Derivation) -> None:
         """The siblings have the same origin."""
         makers = _makers_in_order(derivation[0])
-        self.sources = [maker for maker in makers if isinstance(maker, Source)]
-        self.operations: list[GivenOperation] = []
-        self._node_count = len(self.sources)
-        self._first_nodes = {id(source): node for node, source in enumerate(self.sources)}
+        sources = [maker for maker in makers if isinstance(maker, Source)]
+        self.xs = tuple(source.x for source in sources)
+        self.sources = tuple(source.given for source in sources)
+        self._operations: list[GivenOperation] = []
+        self._node_count = len(sources)
+        self._first_nodes = {id(source): node for node, source in enumerate(sources)}
         for maker in makers:
             if not isinstance(maker, Source):
                 self._first_nodes[id(maker)] = self._add_maker(maker)
         self.result = self._node_of(derivation)
         self.siblings = tuple(map(self._node_of, siblings))
+        self.operations = tuple(self._operations)
 
     def _add(self, operation: GivenOperation, node_count: int = 1) -> int:
-        self.operations.append(operation)
+        self._operations.append(operation)
         self._node_count += node_count
         return self._node_count - node_count
 

@@ -61,7 +61,7 @@ class View:
     one after another. Axes are positions in the logical order, or letters.
     """
 
-    __slots__ = ("_origin", "_steps")
+    __slots__ = ("_flattened", "_origin", "_steps")
 
     # Without this, Python would iterate through __getitem__ for ever.
     __iter__ = None
@@ -69,6 +69,7 @@ class View:
     def __init__(self, origin: Origin, steps: tuple[GivenStep, ...]) -> None:
         self._origin = origin
         self._steps = steps
+        self._flattened: Flattened | None = None
 
     def __repr__(self) -> str:
         origin, steps = self._origin, "".join(f", {name}" for name, *_ in self._steps)
@@ -143,14 +144,15 @@ class View:
     def _graph(
         self, dst: object, dtype: object, fill: object, overflow: object, *siblings: View
     ) -> tuple[_graphs.GraphRecipe, tuple[Array, ...]]:
-        flat = Flattened(self._derivation, *(sibling._derivation for sibling in siblings))
-        xs = tuple(source.x for source in flat.sources)
-        sources = tuple(source.given for source in flat.sources)
-        operations, results = tuple(flat.operations), (flat.result,)
+        if siblings:
+            flat = Flattened(self._derivation, *(sibling._derivation for sibling in siblings))
+        else:
+            # Flattening takes longer than the rest of a call, and a view may be run many times.
+            flat = self._flattened = self._flattened or Flattened(self._derivation)
         return _graphs.GraphRecipe(
-            sources,
-            operations,
-            results,
+            flat.sources,
+            flat.operations,
+            (flat.result,),
             dst,
             dtype,
             fill,
@@ -158,7 +160,7 @@ class View:
             True,
             bool(siblings),
             flat.siblings,
-        ), xs
+        ), flat.xs
 
     def __getitem__(self, key: Index | tuple[Index, ...]) -> View:
         """Indexes as NumPy does. An integer drops its axis, and a list or an array is a `take`.
