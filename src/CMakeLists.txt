@@ -7,6 +7,12 @@ set(neon_sources
     kernels/arm/neon_elements.c
     kernels/arm/neon_pictures.c)
 
+set(portable_sources
+    kernels/portable/codecs.c
+    kernels/portable/elements.c
+    kernels/portable/pictures.c
+    kernels/portable/portable.c)
+
 set(kernel_sources
     kernels/x86/lane.c
     kernels/x86/avx2.c
@@ -165,10 +171,7 @@ add_library(restride_objects OBJECT
     kernels/codecs/multiples.c
     kernels/dispatch.c
     kernels/pictures.c
-    kernels/portable/codecs.c
-    kernels/portable/elements.c
-    kernels/portable/pictures.c
-    kernels/portable/portable.c
+    ${portable_sources}
     ${planner_sources}
     ${kernel_sources})
 target_include_directories(restride_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
@@ -189,12 +192,18 @@ endif()
 # The kernels and the loops around them get -O3. Elsewhere it would add 50 KB to a program, and make
 # planning only 3% faster.
 target_compile_options(restride_objects PRIVATE $<$<CONFIG:Release>:-O2>)
-set_source_files_properties(${kernel_sources} run/execute.c run/tile.c PROPERTIES COMPILE_OPTIONS
-                            $<$<NOT:$<CONFIG:Debug>>:-O3>)
-set_source_files_properties(kernels/portable/codecs.c kernels/portable/elements.c
-                            kernels/portable/pictures.c kernels/portable/portable.c
+set_source_files_properties(${kernel_sources} run/execute.c run/tile.c run/recoding/measuring.c
                             PROPERTIES COMPILE_OPTIONS
+                            $<$<NOT:$<CONFIG:Debug>>:-O3>)
+set_source_files_properties(${portable_sources} PROPERTIES COMPILE_OPTIONS
                             "$<$<NOT:$<CONFIG:Debug>>:-O2;-ftree-vectorize>")
+
+# Nothing unwinds through a kernel, and their tables for it would add 40 KB to a program. With -g, a
+# debugger still gets its own.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    set_property(SOURCE ${kernel_sources} ${portable_sources} APPEND PROPERTY COMPILE_OPTIONS
+                 $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/arm32.cmake)
 

@@ -78,4 +78,22 @@ bool rsd_may_add_odd_offset(const rsd_indirection *take, int operand);
 bool rsd_follow_index(const rsd_indirection *take, int64_t index, int operand_count,
                       int64_t *address);
 
+/* What it adds to one operand's address, where the ranges have every index. */
+static inline int64_t rsd_offset_of_index(const rsd_indirection *take, int64_t index, int operand)
+{
+    const int column = rsd_taken_index(take->operand);
+    for (const rsd_index_range *range = take->ranges;; range++) {
+        int64_t rest = index - range->start[column], offset = range->start[operand];
+        for (int i = range->loop_count - 1; i >= 0 && rest > 0; i--) {
+            const rsd_loop *loop = &range->loops[i];
+            const int64_t step = loop->stride[column];
+            const int64_t turn = rsd_min(step == 1 ? rest : rest / step, loop->count - 1);
+            rest -= turn * step;
+            offset += turn * loop->stride[operand];
+        }
+        if (rest == 0)
+            return offset;
+    }
+}
+
 #endif

@@ -47,21 +47,35 @@ static rsd_primitive attachment_of(const restride_layout *array)
                            .out = shape, .origin = 0,           .step = array->strides};
 }
 
-/* A pad without a fill makes elements that a later slice drops, and that must not be read. */
-static bool has_empty_pads(const rsd_chain *chain)
+/* Whether a pad only completes the ragged blocks of some scales, and is undone before `end`. */
+static bool is_undone(const rsd_primitive *pad, const rsd_primitive *end)
 {
-    for (int i = 0; i < chain->count; i++) {
-        if (chain->primitives[i].kind == RSD_PAD && chain->primitives[i].fill == 0)
+    const rsd_primitive *next = pad + 1;
+    while (next < end && (next->kind == RSD_RESHAPE || next->kind == RSD_ATTACH))
+        next++;
+    return next < end && next->kind == RSD_SLICE && rsd_same_shape(next->in, pad->out) &&
+           rsd_same_shape(next->out, pad->in);
+}
+
+/*
+ * A pad without a fill makes elements that a later slice drops, and that must not be read. This
+ * says whether the array after `position` primitives may have any.
+ */
+static bool has_empty_elements(const rsd_chain *chain, int position)
+{
+    const rsd_primitive *end = chain->primitives + position;
+    for (const rsd_primitive *p = chain->primitives; p < end; p++) {
+        if (p->kind == RSD_PAD && p->fill == 0 && !is_undone(p, end))
             return true;
     }
     return false;
 }
 
 /* Then its pads hold values of the source's type, and the first job can write them for good. */
-static bool only_moves(const rsd_job *job)
+static bool only_moves(const rsd_job *job, int position)
 {
     return job->stage_count == 0 && job->map.operand_count == RSD_FIRST_PARAMETER &&
-           !job->keeps_elements && !has_empty_pads(&job->map.chain);
+           !job->keeps_elements && !has_empty_elements(&job->map.chain, position);
 }
 
 /* The job itself, with all its stages, as far as the array. */
@@ -77,7 +91,7 @@ static rsd_job *cut_short(rsd_context *cx, const rsd_job *job, int position,
 
 rsd_job *rsd_job_before(rsd_context *cx, const rsd_job *job, int position)
 {
-    if (only_moves(job))
+    if (only_moves(job, position))
         return cut_short(cx, job, position, array_at(cx, job, position));
 
     /* The second job writes the pads itself, so one fill of zeros does for all of them here. */
@@ -126,7 +140,7 @@ static bool has_pads_or_operands(const rsd_chain *chain, int first, int end)
 /* Then the primitives before the split stay in the second job, and still cut its boxes. */
 static bool needs_earlier_primitives(const rsd_job *job, int position)
 {
-    return !only_moves(job) && has_pads_or_operands(&job->map.chain, 0, position);
+    return !only_moves(job, position) && has_pads_or_operands(&job->map.chain, 0, position);
 }
 
 rsd_job *rsd_job_after(rsd_context *cx, const rsd_job *job, int position)
@@ -152,7 +166,7 @@ static bool may_convert_first(const rsd_job *job, int position)
         if (job->stages[i].audit)
             return false;
     }
-    return !job->keeps_elements && !has_empty_pads(&job->map.chain) &&
+    return !job->keeps_elements && !has_empty_elements(&job->map.chain, position) &&
            !has_pads_or_operands(&job->map.chain, position, job->map.chain.count);
 }
 

@@ -204,18 +204,9 @@ static _Noreturn void refuse_index(rsd_context *cx, const rsd_operand_check *che
 }
 
 static void check_indices(rsd_context *cx, const rsd_operand_check *check, const void *data,
-                          int64_t first, int64_t count, int64_t *room)
+                          int64_t first, int64_t count, int64_t *indices)
 {
-    /* Neither difference is negative for a good index, and the compiler makes vectors of this. */
-    const uint64_t extent = (uint64_t)check->extent;
-    uint64_t signs = 0;
-    const int64_t *indices = check->dtype == RESTRIDE_I64 ? (const int64_t *)data + first : room;
-    if (indices == room)
-        rsd_read_integers(check->dtype, data, first, 1, count, room);
-    for (int64_t i = 0; i < count; i++)
-        signs |= ((uint64_t)indices[i] + extent) | (extent - 1 - (uint64_t)indices[i]);
-    if (signs >> 63 == 0)
-        return;
+    rsd_read_integers(check->dtype, data, first, 1, count, indices);
     for (int64_t i = 0; i < count; i++) {
         if (indices[i] < -check->extent || indices[i] >= check->extent)
             refuse_index(cx, check, data, first + i);
@@ -261,9 +252,20 @@ static bool are_plainly_zero_points(const rsd_operand_check *check, const void *
     return passes_screen(data, check->count, rsd_width(check->dtype), &range);
 }
 
+static bool are_plainly_indices(const rsd_operand_check *check, const void *data)
+{
+    if (check->extent == 0)
+        return false;
+    const rsd_code_range range =
+        rsd_integer_codes(check->dtype, -check->extent, (uint64_t)check->extent - 1);
+    return passes_screen(data, check->count, rsd_width(check->dtype), &range);
+}
+
 static void run_check(rsd_context *cx, const rsd_operand_check *check, const void *data)
 {
     if (check->role == RSD_ZERO_POINTS && are_plainly_zero_points(check, data))
+        return;
+    if (check->role == RSD_INDICES && are_plainly_indices(check, data))
         return;
     for (int64_t done = 0; done < check->count; done += RSD_VALUES_AT_ONCE) {
         const int64_t count = rsd_min(check->count - done, RSD_VALUES_AT_ONCE);

@@ -105,12 +105,14 @@ static void to_f32(call_list *r, restride_dtype from, bool odd)
     }
 }
 
-/* Whether `from` is a narrow float type without infinity, whose whole range `to` has. */
+/* Whether `from` has no infinity, and no value beyond the range of the float type `to`. */
 static bool stays_in_range(restride_dtype from, restride_dtype to)
 {
+    if (rsd_is_integer(from))
+        return (double)rsd_integer_max(from) + 1 <= rsd_largest_float(to);
     const rsd_minifloat own = rsd_dtypes[from].format;
     return own.sign_bit != 0 && own.infinity == 0 &&
-           rsd_past_largest(own, 0) <= rsd_past_largest(rsd_dtypes[to].format, 0);
+           rsd_largest_float(from) <= rsd_largest_float(to);
 }
 
 static void to_float(call_list *r, restride_dtype from, restride_dtype to, bool saturate)
@@ -130,7 +132,7 @@ static void to_float(call_list *r, restride_dtype from, restride_dtype to, bool 
             format->overflow = format->largest;
         return;
     }
-    if (saturate)
+    if (saturate && !stays_in_range(from, to))
         add_clamp(r, RSD_KERNEL_clamp_f32, to);
     if (to != RESTRIDE_F32)
         add(r, to == RESTRIDE_F16 ? RSD_KERNEL_f16_from_f32 : RSD_KERNEL_bf16_from_f32);

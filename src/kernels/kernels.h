@@ -118,7 +118,8 @@ typedef void rsd_move_kernel(char *out, const char *in, const int64_t n[RSD_MOVE
 /*
  * A copy or a gather in which one end has packed 4-bit elements, and the other a byte for each.
  * n[0] counts elements, and so do the packed end's steps and rows. That end starts at its element
- * number `first`. Packing is atomic in a byte of which a run has only half.
+ * number `first`. Where a run has only half of a byte, `pack` changes that atomically, and
+ * `pack_alone` is for a thread that has the bytes to itself.
  */
 typedef void rsd_nibble_kernel(char *out, const char *in, int64_t first,
                                const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
@@ -130,6 +131,10 @@ typedef void rsd_nibble_kernel(char *out, const char *in, int64_t first,
  * Unpacking writes a multiple of 8 codes, and those past the stream's end are zeros.
  */
 typedef void rsd_bit_stream_kernel(char *out, const char *in, int64_t size, int bits);
+
+/* Makes a gather's rows of indices from -extent to extent - 1, which are aligned for their type. */
+typedef void rsd_index_kernel(int64_t *rows, const void *indices, int64_t count, int32_t extent,
+                              int32_t stride);
 
 typedef enum rsd_transposer_trait {
     RSD_NONTEMPORAL = 1, /* it stores past the cache, so its output must be whole aligned lines */
@@ -310,7 +315,7 @@ typedef enum rsd_kernel_id {
 typedef struct rsd_kernel_info {
     const char *name;
     int in_width, out_width;
-    bool can_bypass_cache; /* in the instruction sets that stream at all */
+    bool can_bypass_cache;
 } rsd_kernel_info;
 
 extern const rsd_kernel_info rsd_kernel_infos[RSD_KERNEL_COUNT];
@@ -402,6 +407,7 @@ typedef struct rsd_shortcut {
 typedef struct rsd_element_kernels {
     rsd_element_kernel *elements[RSD_KERNEL_COUNT];
     rsd_audit_kernels audits;
+    bool stores_past_cache; /* its kernels that can_bypass_cache do, when they are asked to */
     const rsd_shortcut *shortcuts; /* up to one that has no `run`; or NULL */
 } rsd_element_kernels;
 
@@ -410,7 +416,8 @@ typedef struct rsd_kernels {
     int lanes; /* 0 without vectors */
     rsd_move_kernel *copy, *gather;
     rsd_move_kernel *copy_by_library; /* a copy for runs of some pages */
-    rsd_nibble_kernel *pack, *unpack, *gather_nibbles;
+    rsd_index_kernel *rows_of_i32, *rows_of_i64;
+    rsd_nibble_kernel *pack, *pack_alone, *unpack, *gather_nibbles;
     rsd_bit_stream_kernel *pack_bits, *unpack_bits;
     rsd_move_kernel *broadcast[RSD_WIDTHS];
     const rsd_transposer_list *transposers;

@@ -132,18 +132,20 @@ static bool renew_key(rsd_worker *worker, const rsd_stretch *stretch)
 static void tabulate(rsd_worker *worker, const rsd_stretch *stretch, buffers *between)
 {
     rsd_stage_table *table = &worker->table;
-    const bool has_nibbles = worker->task->traits.in_packed;
+    const rsd_box_traits *traits = &worker->task->traits;
+    const bool has_nibbles = rsd_tabulates_nibbles(traits);
+    const int last_code = traits->in_packed ? 15 : UINT8_MAX;
     uint8_t codes[RSD_TABLE_ENTRIES], differences = 0;
     for (int i = 0; i < RSD_TABLE_ENTRIES; i++)
-        codes[i] = (uint8_t)(i & (has_nibbles ? 15 : UINT8_MAX));
+        codes[i] = (uint8_t)(i & last_code);
     rsd_stretch all = *stretch;
     all.first = 0;
     all.count = has_nibbles ? RSD_BATCH : RSD_TABLE_ENTRIES;
     all.rows = 1;
     all.nontemporal = false;
     run_stages(worker, &all, table->entries, codes, between);
-    if (has_nibbles) {
-        table->kernel = RSD_KERNEL_look_up_nibbles;
+    if (has_nibbles || traits->out_width == 2) {
+        table->kernel = has_nibbles ? RSD_KERNEL_look_up_nibbles : RSD_KERNEL_look_up16;
         return;
     }
     for (int i = 0; i < RSD_TABLE_ENTRIES; i++)
@@ -161,7 +163,7 @@ static void run_by_table(rsd_worker *worker, rsd_stretch *stretch, char *out, bu
                      row_step(stretch, RSD_IN), .table = table->entries};
     rows.parameters[RSD_TABLE_ROW].values = rows.parameters[RSD_SCALE].values = &first_row;
     out += stretch->offsets[RSD_OUT];
-    rows.nontemporal = may_stream(stretch, out, &rows, 1);
+    rows.nontemporal = may_stream(stretch, out, &rows, worker->task->traits.out_width);
     worker->kernels->arithmetic->elements[table->kernel](
         out, stretch->bases[RSD_IN] + stretch->offsets[RSD_IN], &rows,
         &(rsd_constants){.mask = table->entries[0]}, &worker->prefetcher);

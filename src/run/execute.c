@@ -262,6 +262,8 @@ void rsd_execute_part(const rsd_execution *execution, int64_t part, int64_t part
 {
     rsd_worker worker; /* not initialized as a whole: its scratch is large */
     worker.kernels = execution->schedule->machine->kernels;
+    const bool is_alone = part_count == 1 && execution->schedule->writes_all;
+    worker.pack = is_alone ? worker.kernels->pack_alone : worker.kernels->pack;
     worker.sources = execution->sources;
     worker.destinations = execution->destinations;
     worker.operands = execution->operands;

@@ -6,22 +6,26 @@ enum {
     ROWS_AT_ONCE = 512
 };
 
-/* Turns indices into offsets in the source. The two arrays may be the same. */
-static void find_rows(const rsd_indirection *take, int64_t count, const int64_t *indices,
-                      int64_t *rows)
+/* Turns the indices from this entry on into offsets in the source. */
+static void find_rows(const rsd_worker *worker, int64_t entry, int64_t count, int64_t *rows)
 {
-    const int64_t extent = take->extent;
-    if (rsd_is_linear(take)) {
-        const int64_t stride = take->ranges->loops->stride[RSD_SOURCE];
-        for (int64_t j = 0; j < count; j++)
-            rows[j] = rsd_index_from_start(indices[j], extent) * stride;
+    const rsd_indirection *take = worker->task->traits.gathered;
+    const rsd_array *array = rsd_array_of(worker->job, take->operand);
+    const char *data = rsd_locate_array(array, worker->operands);
+    const int64_t step = worker->task->traits.index_step, extent = take->extent;
+    const int64_t stride = rsd_is_linear(take) ? take->ranges->loops->stride[RSD_SOURCE] : 0;
+    const bool is_plain = rsd_is_linear(take) && rsd_max(extent, rsd_abs(stride)) <= INT32_MAX;
+    if (is_plain && step == 1 && (array->dtype == RESTRIDE_I32 || array->dtype == RESTRIDE_I64)) {
+        rsd_index_kernel *kernel = array->dtype == RESTRIDE_I32 ? worker->kernels->rows_of_i32
+                                                                : worker->kernels->rows_of_i64;
+        kernel(rows, data + entry * rsd_width(array->dtype), count, (int32_t)extent,
+               (int32_t)stride);
         return;
     }
+    rsd_read_integers(array->dtype, data, entry, step, count, rows);
     for (int64_t j = 0; j < count; j++) {
-        int64_t address[RSD_FIRST_PARAMETER] = {0, 0};
-        (void)rsd_follow_index(take, rsd_index_from_start(indices[j], extent), RSD_FIRST_PARAMETER,
-                               address);
-        rows[j] = address[RSD_SOURCE];
+        const int64_t index = rsd_index_from_start(rows[j], extent);
+        rows[j] = is_plain ? index * stride : rsd_offset_of_index(take, index, RSD_SOURCE);
     }
 }
 
@@ -32,32 +36,38 @@ typedef struct shuffle {
     uint8_t masks[RSD_GATHERED_LANES * (RSD_GATHERED_LANES + 1) * RSD_LANE];
 } shuffle;
 
-/* The last lane of input steps back, so that it ends with the cell. */
-static void make_shuffle(const rsd_move *move, int64_t extent, const int64_t *rows, shuffle *s)
+/* The last lane on each side steps back, so that it ends with the cell. Spare inputs repeat it. */
+static void make_shuffle(const rsd_worker *worker, const rsd_move *move, const int64_t *rows,
+                         shuffle *s)
 {
     const int64_t width = move->n[0], length = move->args.cell_length, step = move->args.in_step[2];
-    const int64_t span = (length - 1) * step + extent * width;
-    const int inputs = (int)rsd_ceil_div(span, RSD_LANE);
-    const int outputs = (int)(length * move->args.out_step[2] / RSD_LANE);
+    const int64_t span = (length - 1) * step + worker->task->traits.gathered->extent * width;
+    const int64_t size = length * move->n[1] * width;
+    int inputs = (int)rsd_ceil_div(span, RSD_LANE);
+    while (!worker->kernels->shuffle[inputs])
+        inputs++;
+    const int outputs = (int)rsd_ceil_div(size, RSD_LANE), each = (inputs + 1) * RSD_LANE;
     s->tables = (rsd_shuffle){inputs, outputs, length, s->in_offsets, s->out_offsets, s->masks};
     for (int i = 0; i < RSD_GATHERED_LANES; i++) {
         s->in_offsets[i] = rsd_min(i * RSD_LANE, span - RSD_LANE);
-        s->out_offsets[i] = i * RSD_LANE;
+        s->out_offsets[i] = rsd_min(i * RSD_LANE, size - RSD_LANE);
     }
-    const int each = (inputs + 1) * RSD_LANE;
-    memset(s->masks, RSD_SHUFFLE_ZERO, sizeof s->masks);
-    for (int o = 0; o < outputs; o++)
-        memset(s->masks + o * each + inputs * RSD_LANE, 0, RSD_LANE);
 
+    uint8_t sources[RSD_GATHERED_LANES * RSD_LANE]; /* of each byte of output */
     int64_t to = 0;
     for (int64_t k = 0; k < length; k++) {
         for (int64_t j = 0; j < move->n[1]; j++) {
-            for (int64_t from = k * step + rows[j]; from < k * step + rows[j] + width; from++) {
-                const int64_t input = from / RSD_LANE;
-                s->masks[to / RSD_LANE * each + input * RSD_LANE + to % RSD_LANE] =
-                    (uint8_t)(from - s->in_offsets[input]);
-                to++;
-            }
+            for (int64_t byte = 0; byte < width; byte++)
+                sources[to++] = (uint8_t)(k * step + rows[j] + byte);
+        }
+    }
+    for (int o = 0; o < outputs; o++) {
+        uint8_t *masks = s->masks + o * each;
+        memset(masks, RSD_SHUFFLE_ZERO, (size_t)inputs * RSD_LANE);
+        memset(masks + inputs * RSD_LANE, 0, RSD_LANE);
+        for (int place = 0; place < RSD_LANE; place++) {
+            const int from = sources[s->out_offsets[o] + place], input = from / RSD_LANE;
+            masks[input * RSD_LANE + place] = (uint8_t)(from - s->in_offsets[input]);
         }
     }
 }
@@ -66,7 +76,7 @@ static void call_shuffle(rsd_worker *worker, const rsd_move *gather, const int64
                          const char *in)
 {
     shuffle s;
-    make_shuffle(gather, worker->task->traits.gathered->extent, rows, &s);
+    make_shuffle(worker, gather, rows, &s);
     const rsd_move move = {
         .kernel = worker->kernels->shuffle[s.tables.inputs],
         .n = {gather->n[2], 1, 1},
@@ -83,17 +93,9 @@ static void list_rows(const rsd_worker *worker, int64_t entry, int64_t count, in
                       int64_t *rows)
 {
     const rsd_box_traits *traits = &worker->task->traits;
-    const rsd_indirection *take = traits->gathered;
-    const rsd_array *array = rsd_array_of(worker->job, take->operand);
-    const int64_t step = traits->index_step, last = entry + (count + ahead - 1) * step;
-    const int64_t known = last >= 0 && last < take->entries ? count + ahead : count;
-    const void *data = rsd_locate_array(array, worker->operands);
-    if (array->dtype == RESTRIDE_I64 && step == 1) {
-        find_rows(take, known, (const int64_t *)data + entry, rows);
-    } else {
-        rsd_read_integers(array->dtype, data, entry, step, known, rows);
-        find_rows(take, known, rows, rows);
-    }
+    const int64_t last = entry + (count + ahead - 1) * traits->index_step;
+    const int64_t known = last >= 0 && last < traits->gathered->entries ? count + ahead : count;
+    find_rows(worker, entry, known, rows);
     for (int64_t j = known; j < count + ahead; j++)
         rows[j] = rows[0];
 }
@@ -110,7 +112,8 @@ void rsd_run_gather(rsd_worker *worker, const rsd_move *move, char *out, int64_t
                   move->args.rows_ahead, rows);
         char *to = out + done * move->args.out_step[1];
         if (worker->task->traits.in_packed)
-            rsd_run_nibbles(worker, &part, to, worker->source, RSD_IN, first);
+            rsd_run_nibbles(worker, worker->kernels->gather_nibbles, &part, to, worker->source,
+                            RSD_IN, first);
         else if (move->args.cell_length > 0)
             call_shuffle(worker, move, rows, out, worker->source + first);
         else

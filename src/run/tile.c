@@ -36,9 +36,9 @@ static void run_move(rsd_worker *worker, const rsd_tile_op *op, const int64_t *a
     if (op->kind == RSD_OP_MOVE)
         rsd_run_move(worker, move, out + to, in + from);
     else if (op->kind == RSD_OP_UNPACK)
-        rsd_run_nibbles(worker, move, out + to, in, RSD_IN, from);
+        rsd_run_nibbles(worker, worker->kernels->unpack, move, out + to, in, RSD_IN, from);
     else
-        rsd_run_nibbles(worker, move, out, in + from, RSD_OUT, to);
+        rsd_run_nibbles(worker, worker->pack, move, out, in + from, RSD_OUT, to);
 }
 
 static void run_gather(rsd_worker *worker, const rsd_tile_op *op, const int64_t *address)

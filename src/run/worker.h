@@ -10,11 +10,12 @@ typedef struct rsd_stage_table {
     const rsd_task *task; /* NULL while there is none */
     float parameters[RSD_MAX_OPERANDS];
     rsd_kernel_id kernel; /* the fastest that serves these entries */
-    _Alignas(RSD_LINE) uint8_t entries[RSD_TABLE_ENTRIES];
+    _Alignas(RSD_LINE) uint8_t entries[RSD_TABLE_ENTRIES * sizeof(uint16_t)];
 } rsd_stage_table;
 
 typedef struct rsd_worker {
     const rsd_kernels *kernels;
+    rsd_nibble_kernel *pack; /* the one of those that suits this run */
     const restride_input *sources;
     const restride_output *destinations;
     const rsd_bound_operands *operands;

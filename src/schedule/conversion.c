@@ -64,18 +64,36 @@ static bool suits(const rsd_builder *b, rsd_conversion_plan *plan, const int64_t
     return true;
 }
 
-/* Between 8-bit types, one look into a table costs less than any two kernels. */
+/*
+ * The same for a parameter. A run's last batch steps back, so one of 70 elements costs as much as
+ * 128. Where the run could be much longer, expanding the parameter is cheaper than that.
+ */
+static bool suits_parameter(const rsd_builder *b, rsd_conversion_plan *plan, const int64_t *stride,
+                            int64_t step)
+{
+    int64_t length, longest = 1;
+    (void)run_loops(b, plan->order, plan->run_loops, stride, step, &length);
+    for (int i = 0; i < plan->run_loops; i++)
+        longest *= b->loops[plan->order[i]].count;
+    const bool is_wasteful = plan->shuns_waste && longest > length &&
+                             rsd_round_up(length, RSD_BATCH) * 100 >
+                                 length * b->traits->machine->tuning->wasteful_percent;
+    return !is_wasteful && suits(b, plan, stride, step);
+}
+
+/* From 8 bits, a look into a table costs less than two kernels, or than three for wider entries. */
 static bool may_tabulate(const rsd_builder *b)
 {
     const rsd_box_traits *traits = b->traits;
-    return traits->in_width == 1 && traits->out_width == 1 && traits->fused.count > 1 &&
-           b->elements >= 4 * RSD_TABLE_ENTRIES && !rsd_is_audited(&traits->fused);
+    return traits->in_width == 1 && traits->out_width <= 2 &&
+           traits->fused.count > traits->out_width && b->elements >= 4 * RSD_TABLE_ENTRIES &&
+           !rsd_is_audited(&traits->fused);
 }
 
 static int64_t shortest_tabulated_run(const rsd_builder *b)
 {
-    /* A table of 4-bit codes takes one batch to make. */
-    const int64_t share = b->traits->in_packed ? RSD_TABLE_ENTRIES / RSD_BATCH : 1;
+    /* A table of 4-bit codes to bytes takes one batch to make. */
+    const int64_t share = rsd_tabulates_nibbles(b->traits) ? RSD_TABLE_ENTRIES / RSD_BATCH : 1;
     const int64_t run = b->traits->machine->tuning->tabulated_run / share;
     return b->traits->parameter_mask != 0 ? rsd_max(run, RSD_BATCH) : RSD_BATCH;
 }
@@ -101,10 +119,10 @@ static int weigh(const rsd_builder *b, const int *order, const rsd_arrangement *
     int cost = (plan->reorders ? in->width : 0) + (plan->arranges ? out->width : 0);
     for (int s = RSD_FIRST_PARAMETER; s < operand_count(b); s++) {
         const int64_t *stride = plan->parameters[s].stride;
-        if (!(b->traits->parameter_mask >> s & 1) || suits(b, plan, stride, 0))
+        if (!(b->traits->parameter_mask >> s & 1) || suits_parameter(b, plan, stride, 0))
             continue;
         plan->varying |= 1U << s;
-        if (suits(b, plan, stride, F32_WIDTH))
+        if (suits_parameter(b, plan, stride, F32_WIDTH))
             continue;
         plan->expanded |= 1U << s;
         cost += b->traits->machine->tuning->expansion_cost;
@@ -146,9 +164,11 @@ void rsd_plan_conversion(rsd_builder *b, const int *by_source, const int *by_des
                          rsd_conversion_plan *plan)
 {
     const rsd_conversion_plan start = *plan;
-    rsd_conversion_plan after_move = start;
-    if (weigh(b, by_destination, in, out, &after_move) < weigh(b, by_source, in, out, plan))
-        *plan = after_move;
+    rsd_conversion_plan before_move = start, after_move = start;
+    const bool moves_first =
+        weigh(b, by_destination, in, out, &after_move) < weigh(b, by_source, in, out, &before_move);
+    plan->shuns_waste = rsd_operand_of_table_rows(&b->traits->fused) == 0;
+    (void)weigh(b, moves_first ? by_destination : by_source, in, out, plan);
 
     /* A table is so much faster with one row at a time that it repays a move before and after. */
     const int64_t least = plan->varying != 0 ? run_for_table(b) : 0;
@@ -337,6 +357,10 @@ void rsd_add_conversion(rsd_builder *b, rsd_conversion_plan *plan, const rsd_arr
     expand_parameters(b, plan);
     if (plan->reorders) {
         rsd_arrangement reordered = rsd_dense_in_scratch(b, plan->order, at->width, NULL);
+        if (b->traits->repays_detour) {
+            const rsd_move_request direct = rsd_request_move(b, &reordered, at);
+            rsd_take_detour_if_cheaper(b, &direct, reordered.size, at);
+        }
         rsd_place_after(b, &reordered, at);
         rsd_move_request request = rsd_request_move(b, &reordered, at);
         (void)rsd_add_move_op(b, &request, reordered.site, at->site);

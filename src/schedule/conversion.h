@@ -12,8 +12,9 @@ typedef struct rsd_conversion_plan {
     const int *order; /* of the loops */
     int run_loops;    /* how many of the first make a run */
     const rsd_shortcut *shortcut;
-    bool reorders; /* the input is moved into that order first */
-    bool arranges; /* the output has yet to be moved out of it */
+    bool reorders;    /* the input is moved into that order first */
+    bool arranges;    /* the output has yet to be moved out of it */
+    bool shuns_waste; /* a parameter is expanded where it would cut the runs to awkward lengths */
     bool nontemporal;
     uint32_t expanded,
         varying; /* masks of parameters: those laid out in scratch, those that move */

@@ -3,7 +3,7 @@
 #include "schedule/scratch.h"
 
 enum {
-    LEAST_GATHERED_TURNS = 4 /* with fewer, reading the indices costs most */
+    LEAST_GATHERED_TURNS = 2 /* with fewer, reading the indices costs most */
 };
 
 static int other_side(int side)
@@ -31,9 +31,21 @@ bool rsd_tile_fits(const rsd_tiler *t, const int64_t *along, int64_t limit)
 }
 
 /*
+ * Whether both sides grow along the same loops, up to this one. Only then may a tile start with a
+ * part of it, since at most two loops may end in a short tile.
+ */
+static bool sides_agree(const rsd_tiler *t, int last)
+{
+    for (int i = 0; i <= last; i++) {
+        if (t->sides[RSD_SOURCE].order[i] != i || t->sides[RSD_DESTINATION].order[i] != i)
+            return false;
+    }
+    return true;
+}
+
+/*
  * Where each index leads to one element or a short run, reading it costs as much as using it once.
- * Returns the loop along which a tile can use it again, or -1. Both sides have to grow along the
- * same loops first, since only two may end in a short tile.
+ * Returns the loop along which a tile can use it again, or -1.
  */
 static int loop_after_indices(const rsd_tiler *t)
 {
@@ -44,11 +56,7 @@ static int loop_after_indices(const rsd_tiler *t)
     if (indices + 1 == t->count || !rsd_moves_index(take, &t->loops[indices]) ||
         (indices > 0 && t->loops->count * t->traits->in_width > RSD_LANE))
         return -1;
-    for (int i = 0; i <= indices + 1; i++) {
-        if (t->sides[RSD_SOURCE].order[i] != i || t->sides[RSD_DESTINATION].order[i] != i)
-            return -1;
-    }
-    return indices + 1;
+    return sides_agree(t, indices + 1) ? indices + 1 : -1;
 }
 
 static void share_indices(const rsd_tiler *t, int again, rsd_extents *tile)
@@ -61,6 +69,29 @@ static void share_indices(const rsd_tiler *t, int again, rsd_extents *tile)
     tile->along[again] = rsd_min(t->loops[again].count, turns);
     if (again > 1)
         tile->along[0] = t->loops->count;
+}
+
+/*
+ * A lookup with a row of its table for each channel is fast only if it does many elements with each
+ * row. If the loops within a channel have too few, a tile takes some turns of the one around them.
+ */
+static void share_table_rows(const rsd_tiler *t, rsd_extents *tile)
+{
+    const int rows = rsd_operand_of_table_rows(&t->traits->fused);
+    if (rows == 0 || t->traits->gathered || t->traits->tail.length > 0)
+        return;
+    int loop = 0;
+    int64_t within = 1;
+    while (loop < t->count && t->loops[loop].stride[rows] == 0)
+        within *= t->loops[loop++].count;
+    while (loop < t->count && t->loops[loop].stride[rows] != 0)
+        loop++;
+    if (loop == t->count || !sides_agree(t, loop))
+        return;
+    int64_t turns = 1;
+    while (turns * within < t->tuning->looked_up_run)
+        turns *= 2;
+    tile->along[loop] = rsd_min(turns, t->loops[loop].count);
 }
 
 rsd_extents rsd_least_tile(rsd_tiler *t)
@@ -81,6 +112,7 @@ rsd_extents rsd_least_tile(rsd_tiler *t)
     const int again = loop_after_indices(t);
     if (again > 0)
         share_indices(t, again, &tile);
+    share_table_rows(t, &tile);
     return tile;
 }
 
@@ -193,13 +225,16 @@ static int side_to_grow(const bool stuck[2], bool source_is_due)
 
 rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
 {
+    const int64_t hoped = t->traits->hoped_bytes;
+    const int64_t short_limit =
+        hoped > 0 ? rsd_min(hoped, t->tuning->tile_bytes) : t->tuning->tile_bytes;
     bool stuck[2] = {false, false};
     while (!stuck[RSD_DESTINATION] || !stuck[RSD_SOURCE]) {
         const int64_t read = rsd_span_bytes(t, &e, RSD_SOURCE);
         const int64_t written = rsd_span_bytes(t, &e, RSD_DESTINATION);
         const int side = side_to_grow(stuck, read < written || written >= enough);
         const bool is_short = rsd_span_bytes(t, &e, side) < t->tuning->short_span;
-        stuck[side] = !rsd_grow_tile(t, &e, side, is_short ? t->tuning->tile_bytes : t->tile_bytes);
+        stuck[side] = !rsd_grow_tile(t, &e, side, is_short ? short_limit : t->tile_bytes);
     }
     return e;
 }

@@ -14,14 +14,19 @@ static rsd_region region_of(rsd_context *cx, const rsd_job *job)
     return region;
 }
 
-static bool has_short_runs(const rsd_tuning *tuning, const rsd_box *box, int end)
+static int64_t run_length(const rsd_box *box, int end)
 {
     const rsd_job *job = rsd_job_of(box->map);
     const rsd_element element = end == RSD_OUT ? job->destination->element : job->source->element;
     rsd_footprint runs;
     rsd_find_footprint(box->loops, box->loop_count, end, rsd_unit_width(element),
                        end == RSD_OUT ? box->tail.length : 0, &runs);
-    return runs.length < tuning->tangled_run;
+    return runs.length;
+}
+
+static bool has_short_runs(const rsd_tuning *tuning, const rsd_box *box, int end)
+{
+    return run_length(box, end) < tuning->tangled_run;
 }
 
 static bool is_fragment(const rsd_tuning *tuning, const rsd_box *box)
@@ -41,6 +46,52 @@ static bool scatters(const rsd_tuning *tuning, const rsd_box *box)
         widest = rsd_max(widest, stride);
     }
     return transposes && has_short_runs(tuning, box, RSD_OUT);
+}
+
+/* A bundle merges a few such boxes into their lines, but each one more is another visit. */
+static bool writes_crumbs(const rsd_tuning *tuning, const rsd_box *box)
+{
+    return run_length(box, RSD_OUT) < tuning->crumb_bytes;
+}
+
+static bool takes_scales(const rsd_indirection *take)
+{
+    for (const rsd_index_range *r = take->ranges; r < take->ranges + take->range_count; r++) {
+        for (int s = RSD_FIRST_PARAMETER; s < take->operand; s++) {
+            for (int i = 0; i < r->loop_count; i++) {
+                if (r->loops[i].stride[s] != 0)
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/*
+ * Whether the steps before a take make it slow. A gather is fast only if its indices all lead along
+ * one dense axis of the source, to runs of whole bytes that have no scales of their own.
+ */
+static bool takes_awkwardly(const rsd_tuning *tuning, const rsd_box *box)
+{
+    const rsd_indirection *take = box->indirection;
+    if (!take)
+        return false;
+    if (takes_scales(take))
+        return rsd_loops_size(box->loops, box->loop_count) / take->entries <
+               tuning->tangled_elements;
+    int inner = 0;
+    while (inner < box->loop_count && !rsd_moves_index(take, &box->loops[inner]))
+        inner++;
+    const rsd_element element = rsd_job_of(box->map)->source->element;
+    const int64_t width = rsd_unit_width(element);
+    const int64_t picked = rsd_loops_size(box->loops, inner) * width;
+    rsd_footprint runs;
+    rsd_find_footprint(box->loops, inner, RSD_SOURCE, width, 0, &runs);
+    if (runs.length >= 2 * tuning->tangled_run)
+        return false;
+    const bool splits_bytes = element.packed && runs.length % 2 != 0;
+    return runs.length < picked || splits_bytes || !rsd_is_linear(take) ||
+           !rsd_serves_every_index(take);
 }
 
 /* Whether a large region has much of its elements in boxes of that kind. */
@@ -66,12 +117,18 @@ static bool may_be_tangled(const rsd_tuning *tuning, const rsd_region *region)
     return has_many(tuning, region, is_fragment);
 }
 
+static bool is_scattered(const rsd_tuning *tuning, const rsd_region *region)
+{
+    return (region->boxes.count > 1 && has_many(tuning, region, scatters)) ||
+           (region->boxes.count > tuning->tangled_boxes && has_many(tuning, region, writes_crumbs));
+}
+
 /* What a job's boxes are like. */
 typedef struct probe {
     const rsd_tuning *tuning;
     const rsd_job *job;
     int64_t boxes;
-    bool is_traced, may_be_tangled, is_scattered;
+    bool is_traced, may_be_tangled, is_scattered, is_awkward;
 } probe;
 
 static probe probe_of(const rsd_tuning *tuning, const rsd_region *region)
@@ -81,7 +138,8 @@ static probe probe_of(const rsd_tuning *tuning, const rsd_region *region)
                    region->is_traced ? INT32_MAX : region->boxes.count,
                    region->is_traced,
                    may_be_tangled(tuning, region),
-                   region->boxes.count > 1 && has_many(tuning, region, scatters)};
+                   is_scattered(tuning, region),
+                   has_many(tuning, region, takes_awkwardly)};
 }
 
 static void find_probe(rsd_context *cx, void *argument)
@@ -129,14 +187,14 @@ static const rsd_job *split_off_first(rsd_context *cx, const probe *all, int64_t
     return second;
 }
 
-/* Splits at a permutation, if neither half then scatters. Returns the count of the jobs. */
-static int split_at_permutation(rsd_context *cx, const probe *all, int64_t most,
-                                const rsd_job **jobs)
+/* Splits at a permutation or a border, if neither half then scatters. Returns the count of jobs. */
+static int split_scattered(rsd_context *cx, const probe *all, int64_t most, const rsd_job **jobs)
 {
     const rsd_chain *chain = &all->job->map.chain;
     jobs[0] = all->job;
     for (int position = rsd_source_position(all->job) + 2; position < chain->count; position++) {
-        if (!may_split_at(&chain->primitives[position], RSD_PERMUTE, most))
+        const rsd_primitive *next = &chain->primitives[position];
+        if (!may_split_at(next, RSD_PERMUTE, most) && !may_split_at(next, RSD_BORDER, most))
             continue;
         const rsd_halves halves = rsd_halve(cx, all->job, position);
         const probe first = probe_job(cx, all->tuning, halves.first);
@@ -172,30 +230,12 @@ static int find_passes(rsd_context *cx, const probe *whole, int64_t elements, co
         rest = second;
     }
     if (rest.is_scattered && count + 2 <= MOST_PASSES)
-        return count + split_at_permutation(cx, &rest, most, jobs + count);
+        return count + split_scattered(cx, &rest, most, jobs + count);
     jobs[count++] = rest.job;
     return rest.is_traced ? 1 : count;
 }
 
-/* No gather fetches scales, so a take that moves them starts a tile for each of its indices. */
-static bool takes_scales(const rsd_tuning *tuning, const rsd_box *box)
-{
-    const rsd_indirection *take = box->indirection;
-    if (!take ||
-        rsd_loops_size(box->loops, box->loop_count) / take->entries >= tuning->tangled_elements)
-        return false;
-    for (const rsd_index_range *r = take->ranges; r < take->ranges + take->range_count; r++) {
-        for (int s = RSD_FIRST_PARAMETER; s < take->operand; s++) {
-            for (int i = 0; i < r->loop_count; i++) {
-                if (r->loops[i].stride[s] != 0)
-                    return true;
-            }
-        }
-    }
-    return false;
-}
-
-/* Converts the whole array before the first take, if the rest then only moves. */
+/* Stores the whole array before the first take, if the take is then a plain one. */
 static int split_at_take(rsd_context *cx, const probe *all, int64_t elements, const rsd_job **jobs)
 {
     const rsd_primitive *primitives = all->job->map.chain.primitives;
@@ -205,8 +245,8 @@ static int split_at_take(rsd_context *cx, const probe *all, int64_t elements, co
     if (rsd_shape_size(primitives[position].in) / all->tuning->tangled_excess > elements)
         return 1;
     const rsd_halves halves = rsd_halve(cx, all->job, position);
-    if (halves.second->stage_count > 0 || probe_job(cx, all->tuning, halves.first).is_traced ||
-        probe_job(cx, all->tuning, halves.second).is_traced)
+    const probe second = probe_job(cx, all->tuning, halves.second);
+    if (second.is_traced || second.is_awkward || probe_job(cx, all->tuning, halves.first).is_traced)
         return 1;
     jobs[0] = halves.first;
     jobs[1] = halves.second;
@@ -222,7 +262,7 @@ const rsd_passes *rsd_plan_passes(rsd_context *cx, const rsd_region *whole,
     int count = 1;
     if (rsd_can_be_halved(all.job) && (all.may_be_tangled || all.is_scattered))
         count = find_passes(cx, &all, elements, jobs);
-    else if (!all.job->map.concat && has_many(all.tuning, whole, takes_scales))
+    else if (!all.job->map.concat && all.is_awkward)
         count = split_at_take(cx, &all, elements, jobs);
     if (count == 1)
         return NULL;

@@ -9,8 +9,8 @@
  *
  * A border or a roll before a transposition does the like on a small scale. If the axis that it
  * cuts ends up innermost, each box scatters a few bytes into every line. One pass then cuts, and
- * the next transposes the whole. And where a take picks among values with scales of their own, one
- * pass converts them all, and the next only takes.
+ * the next transposes the whole. And where pads, scales or reorderings come before a take,
+ * one pass stores the array that they make, and the next only takes.
  */
 #ifndef RSD_SCHEDULE_PASSES_H
 #define RSD_SCHEDULE_PASSES_H

@@ -1,7 +1,7 @@
 #include "schedule/pipeline.h"
 
 #include "schedule/conversion.h"
-#include "schedule/moves/detour.h"
+#include "schedule/moves/crowding.h"
 #include "schedule/nibbles.h"
 #include "schedule/takes.h"
 
@@ -49,12 +49,15 @@ static rsd_arrangement once_loaded(const tile_state *tile, const int *by_source)
     return b->traits->in_packed ? rsd_unpacked_in_scratch(b) : tile->at;
 }
 
-/* Packing takes long runs from wherever they lie. */
+/* Packing takes long runs from wherever they lie, and short ones if they are in order. */
 static bool is_ready_to_pack(const tile_state *tile)
 {
     const rsd_builder *b = &tile->b;
-    return b->traits->out_packed && b->traits->tail.length == 0 && b->count > 0 &&
-           tile->at.stride[0] == 1 && b->loops->count >= b->traits->machine->tuning->fair_run;
+    if (!b->traits->out_packed || b->traits->tail.length > 0 || b->count == 0 ||
+        tile->at.stride[0] != 1)
+        return false;
+    return b->loops->count >= b->traits->machine->tuning->fair_run ||
+           memcmp(tile->at.stride, tile->arranged.stride, (size_t)b->count * sizeof(int64_t)) == 0;
 }
 
 /* Loads and converts. True if that leaves the elements in their final order. */
@@ -66,7 +69,7 @@ static bool convert(tile_state *tile)
     const rsd_arrangement input = once_loaded(tile, by_source);
     if (b->traits->fused.count == 0) {
         const bool gathers = gathers_in_order(tile, by_source);
-        if (gathers && rsd_gathers_whole_lines(b))
+        if (gathers && !tile->stops_in_scratch && rsd_gathers_whole_lines(b))
             tile->arranged = tile->destination;
         load(tile, gathers ? tile->arranged : input);
         return gathers || is_ready_to_pack(tile);
@@ -96,13 +99,14 @@ static bool repeats_values(const rsd_builder *b, const rsd_loop *loop)
 }
 
 /*
- * Where a tile repeats its values, this converts each of them once, into scratch, and leaves the
- * repeats to the move that follows. False if there are none, or if an audit has to count them.
+ * Where a tile repeats its values, this gathers and converts each of them once, into scratch, and
+ * leaves the repeats to the move that follows. False if there are none, or if an audit has to count
+ * them.
  */
 static bool convert_distinct(tile_state *tile)
 {
     rsd_builder *b = &tile->b;
-    if (b->traits->fused.count == 0 || !b->traits->uses_scratch ||
+    if (!rsd_works_on_values(b->traits) || !b->traits->uses_scratch ||
         rsd_is_audited(&b->traits->fused))
         return false;
     rsd_loop loops[RSD_MAX_LOOPS];
@@ -146,24 +150,6 @@ static rsd_move_request arranging(const tile_state *tile, const rsd_arrangement 
     if (out->site.operand == RSD_DESTINATION)
         request.surroundings = traits->surroundings;
     return request;
-}
-
-static void take_detour_if_cheaper(tile_state *tile)
-{
-    rsd_builder *b = &tile->b;
-    const int64_t size = b->elements * tile->arranged.width;
-    if (!b->traits->repays_search ||
-        !rsd_scratch_holds(b, size, rsd_max(tile->arranged.size, tile->at.size)))
-        return;
-    const rsd_move_request direct = arranging(tile, &tile->arranged);
-    rsd_arrangement between = {
-        {RSD_SCRATCH, 0}, tile->arranged.width, RSD_NEW(b->cx, int64_t, b->count), .size = size};
-    if (!rsd_find_detour(&direct, between.stride))
-        return;
-    rsd_place_after(b, &between, &tile->at);
-    rsd_move_request request = rsd_request_move(b, &between, &tile->at);
-    rsd_add_move_op(b, &request, between.site, tile->at.site)->is_detour = true;
-    tile->at = between;
 }
 
 /*
@@ -220,7 +206,19 @@ static bool is_dear_to_make(const rsd_box_traits *traits, const rsd_loop *loops,
         loop_count > 1 && loops->count * traits->out_width < RSD_LANE &&
         loops[1].stride[RSD_DESTINATION] == loops->count * traits->out_width;
     return traits->uses_scratch &&
-           (traits->fused.count > 0 || traits->tail.length > 0 || has_short_runs);
+           (rsd_works_on_values(traits) || traits->tail.length > 0 || has_short_runs);
+}
+
+/*
+ * A transposition's tails take a second visit to each line, and by then rows that crowd one set
+ * have lost theirs.
+ */
+static bool has_crowded_tails(const rsd_box_traits *traits, const rsd_loop *loops, int loop_count)
+{
+    return traits->tail.length > 0 && traits->uses_scratch && traits->stores == RSD_STORE_CACHED &&
+           !traits->surroundings.are_owned && loop_count > 0 &&
+           loops->stride[RSD_SOURCE] != traits->in_width &&
+           rsd_crowds_one_set(traits->machine, loops, loop_count, UINT64_MAX, RSD_DESTINATION);
 }
 
 rsd_pipeline rsd_plan_pipeline(rsd_context *cx, const rsd_box_traits *traits, const rsd_loop *loops,
@@ -235,7 +233,8 @@ rsd_pipeline rsd_plan_pipeline(rsd_context *cx, const rsd_box_traits *traits, co
                            .parameters_end = traits->staged_bytes};
     tile.at = rsd_in_operand(&tile.b, RSD_SOURCE, traits->in_width);
     tile.arranged = tile.destination = rsd_in_operand(&tile.b, RSD_DESTINATION, traits->out_width);
-    tile.stops_in_scratch = traits->repeats && is_dear_to_make(traits, loops, loop_count);
+    tile.stops_in_scratch = (traits->repeats && is_dear_to_make(traits, loops, loop_count)) ||
+                            has_crowded_tails(traits, loops, loop_count);
     if (traits->stores != RSD_STORE_CACHED || traits->out_packed || tile.stops_in_scratch) {
         int by_destination[RSD_MAX_LOOPS];
         rsd_order_loops(loops, loop_count, RSD_DESTINATION, by_destination);
@@ -245,7 +244,10 @@ rsd_pipeline rsd_plan_pipeline(rsd_context *cx, const rsd_box_traits *traits, co
 
     const bool only_moves = traits->fused.count == 0 && !needs_loading(traits);
     if (only_moves || convert_distinct(&tile) || !convert(&tile)) {
-        take_detour_if_cheaper(&tile);
+        if (traits->repays_detour) {
+            const rsd_move_request direct = arranging(&tile, &tile.arranged);
+            rsd_take_detour_if_cheaper(&tile.b, &direct, tile.arranged.size, &tile.at);
+        }
         arrange(&tile);
     }
     if (tile.at.site.operand != RSD_SCRATCH)

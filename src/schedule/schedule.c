@@ -15,7 +15,6 @@
 typedef struct nesting {
     int macrotile_loop[RSD_MAX_LOOPS]; /* or -1 */
     int shape[RSD_MAX_LOOPS];          /* what its short last tile adds to a tile's shape; or 0 */
-    int shape_count;
 } nesting;
 
 static rsd_loop scaled(rsd_context *cx, const rsd_box *box, int loop, int64_t count, int64_t by)
@@ -49,11 +48,10 @@ static void nest_tiles(rsd_context *cx, rsd_task *task, nesting *n)
     const rsd_box *box = &task->box;
     task->tile_loops = RSD_NEW(cx, rsd_loop, box->loop_count);
     task->edges = RSD_NEW(cx, rsd_edge, box->loop_count);
-    n->shape_count = 1;
     for (int i = 0; i < box->loop_count; i++) {
         const int64_t count = box->loops[i].count, tile = task->tile[i], each = task->macrotile[i];
-        n->shape[i] = count % tile == 0 ? 0 : n->shape_count;
-        n->shape_count += n->shape[i];
+        n->shape[i] = count % tile == 0 ? 0 : task->shape_count;
+        task->shape_count += n->shape[i];
         if (each == tile && n->shape[i] == 0)
             continue;
         const int64_t last_macrotile = (count - 1) % each + 1;
@@ -61,17 +59,61 @@ static void nest_tiles(rsd_context *cx, rsd_task *task, nesting *n)
             (rsd_edge){n->macrotile_loop[i], rsd_ceil_div(last_macrotile, tile), n->shape[i]};
         task->tile_loops[task->tile_loop_count++] = scaled(cx, box, i, each / tile, tile);
     }
-    if (n->shape_count > RSD_TILE_SHAPES)
+    if (task->shape_count > RSD_TILE_SHAPES)
         rsd_fail(cx, RESTRIDE_ERROR_ARGUMENT,
                  "a tile has too many edges; this is a fault in Restride");
     task->tiles_in_macrotile = rsd_loops_size(task->tile_loops, task->tile_loop_count);
-    if (task->tile_loop_count == 0)
-        return;
-    for (int s = RSD_SOURCE; s < box->map->operand_count; s++) {
-        if (task->tile_loops[0].stride[s] != 0)
-            task->traits.varies_by_tile |= 1U << s;
+}
+
+/* A mask of the operands that a loop moves, apart from the destination. */
+static uint32_t moved_by(const rsd_task *task, const rsd_loop *loop)
+{
+    uint32_t moved = 0;
+    for (int s = RSD_SOURCE; s < task->box.map->operand_count; s++)
+        moved |= (uint32_t)(loop->stride[s] != 0) << s;
+    return moved;
+}
+
+/* Brings a loop of tiles that moves none of these operands to the front, if it is not there. */
+static bool lead_with_loop_keeping(rsd_task *task, uint32_t operands)
+{
+    for (int i = 1; i < task->tile_loop_count && (task->traits.varies_by_tile & operands) != 0;
+         i++) {
+        const rsd_loop loop = task->tile_loops[i];
+        const rsd_edge edge = task->edges[i];
+        if (loop.count == 1 || (moved_by(task, &loop) & operands) != 0)
+            continue;
+        memmove(task->tile_loops + 1, task->tile_loops, (size_t)i * sizeof loop);
+        memmove(task->edges + 1, task->edges, (size_t)i * sizeof edge);
+        task->tile_loops[0] = loop;
+        task->edges[0] = edge;
+        return true;
     }
-    task->traits.repeats = task->traits.varies_by_tile == 0 && !rsd_is_audited(&task->traits.fused);
+    return false;
+}
+
+/*
+ * Scratch keeps what the last tile made. So tiles best follow one another along a loop that repeats
+ * their values, or else the parameters that cost much to make ready. False if their order stays.
+ */
+static bool reorder_for_reuse(rsd_task *task)
+{
+    const rsd_box_traits *traits = &task->traits;
+    if (!traits->repays_search)
+        return false;
+    /* One kernel that widens its values is as fast as a copy of its results. */
+    const bool only_widens =
+        !traits->gathered && traits->fused.count == 1 && traits->in_width < traits->out_width;
+    if (rsd_works_on_values(traits) && !only_widens && !rsd_is_audited(&traits->fused) &&
+        lead_with_loop_keeping(task, UINT32_MAX))
+        return true;
+    uint32_t prepared = 0;
+    for (int i = 0; i < task->pipelines->count; i++) {
+        const rsd_tile_op *op = &task->pipelines->ops[i];
+        if (op->kind != RSD_OP_DECODE || op->move.n[0] >= RSD_BATCH)
+            prepared |= 1U << op->parameter;
+    }
+    return lead_with_loop_keeping(task, prepared);
 }
 
 static rsd_pipeline plan_shape(rsd_context *cx, const rsd_task *task, const nesting *n, int shape)
@@ -88,11 +130,28 @@ static rsd_pipeline plan_shape(rsd_context *cx, const rsd_task *task, const nest
 }
 
 /* False if a tile turns out too large. */
+static bool plan_shapes(rsd_context *cx, rsd_task *task, const nesting *n)
+{
+    rsd_box_traits *traits = &task->traits;
+    if (task->tile_loop_count > 0) {
+        traits->varies_by_tile = moved_by(task, task->tile_loops);
+        traits->repeats = traits->varies_by_tile == 0 && !rsd_is_audited(&traits->fused);
+    }
+    for (int shape = 0; shape < task->shape_count; shape++) {
+        task->pipelines[shape] = plan_shape(cx, task, n, shape);
+        if (task->pipelines[shape].outgrows_scratch)
+            return false;
+    }
+    return true;
+}
+
+/* False if a tile turns out too large. */
 static bool try_task(rsd_context *cx, rsd_traffic *traffic, rsd_task *task)
 {
     rsd_choose_tiling(cx, traffic, task);
     task->macrotile_loop_count = task->tile_loop_count = 0;
     task->macrotile_count = task->tiles_in_macrotile = 1;
+    task->shape_count = 1;
     task->prefetching = NULL;
     const bool is_one_tile = task->tile == task->macrotile;
     if (is_one_tile) {
@@ -106,11 +165,8 @@ static bool try_task(rsd_context *cx, rsd_traffic *traffic, rsd_task *task)
     nesting n = {0};
     nest_macrotiles(cx, task, follows_source ? RSD_SOURCE : RSD_DESTINATION, &n);
     nest_tiles(cx, task, &n);
-    for (int shape = 0; shape < n.shape_count; shape++) {
-        task->pipelines[shape] = plan_shape(cx, task, &n, shape);
-        if (task->pipelines[shape].outgrows_scratch)
-            return false;
-    }
+    if (!plan_shapes(cx, task, &n) || (reorder_for_reuse(task) && !plan_shapes(cx, task, &n)))
+        return false;
     if (traffic->prefetches && task->macrotile_count > 1)
         task->prefetching = rsd_plan_prefetching(cx, task, n.macrotile_loop, traffic);
     return true;
@@ -151,6 +207,40 @@ static bool fills_one_run(const rsd_box *box)
     return runs.count == 0;
 }
 
+/* Most conversions and gathers need less scratch than the worst, and gain by larger tiles. */
+static bool try_large_tiles(scheduler *s, rsd_task *task)
+{
+    const rsd_tuning *tuning = s->schedule->machine->tuning;
+    const rsd_box_traits cautious = task->traits;
+    for (int32_t bytes = tuning->converting_tile_bytes; bytes >= tuning->least_hoped_bytes;
+         bytes /= 2) {
+        task->traits.hoped_bytes = bytes;
+        if (try_task(s->cx, &s->traffic, task))
+            return true;
+        task->traits = cautious;
+    }
+    return false;
+}
+
+/*
+ * restride_plan_bind_size answers with the memory that this plan took. A plan for a few runs has no
+ * detour in a small box, and may then need more. So that task is planned too, and dropped.
+ */
+static void count_direct_plan(const scheduler *s, const rsd_task *planned)
+{
+    bool has_detour = false;
+    for (int shape = 0; shape < planned->shape_count; shape++) {
+        for (int i = 0; i < planned->pipelines[shape].count; i++)
+            has_detour |= planned->pipelines[shape].ops[i].is_detour;
+    }
+    if (!has_detour)
+        return;
+    rsd_traffic traffic = s->traffic;
+    rsd_task direct = *planned;
+    direct.traits.repays_detour = false;
+    (void)try_task(s->cx, &traffic, &direct);
+}
+
 static void plan_task(scheduler *s, const rsd_box *box, int destination, bool starts_on_line,
                       rsd_task *task)
 {
@@ -163,18 +253,18 @@ static void plan_task(scheduler *s, const rsd_box *box, int destination, bool st
     task->is_solitary = fills_one_run(box);
     task->traits.is_tiny = s->runs_once && s->traffic.stores == RSD_NEVER_BYPASS &&
                            rsd_is_tiny(s->schedule->machine, box);
+    task->traits.repays_detour |=
+        !s->runs_once && rsd_loops_size(box->loops, box->loop_count) >=
+                             s->schedule->machine->tuning->detour_elements;
     s->schedule->converts |= task->traits.fused.count > 0;
 
-    /* Most conversions and gathers need less scratch than the worst, and gain by larger tiles. */
-    if ((task->traits.fused.count > 0 || task->traits.gathered) && task->traits.repays_search) {
-        const rsd_box_traits cautious = task->traits;
-        task->traits.assumes_one_buffer = true;
-        if (try_task(s->cx, &s->traffic, task))
-            return;
-        task->traits = cautious;
-    }
+    if (rsd_works_on_values(&task->traits) && task->traits.repays_search &&
+        try_large_tiles(s, task))
+        return;
     const bool fits = try_task(s->cx, &s->traffic, task);
     assert(fits);
+    if (!task->traits.repays_search && task->traits.repays_detour)
+        count_direct_plan(s, task);
     if (!fits)
         rsd_fail(s->cx, RESTRIDE_ERROR_ARGUMENT,
                  "a tile outgrows its scratch; this is a fault in Restride");
@@ -384,12 +474,25 @@ static const rsd_move *find_only_call(const rsd_schedule *schedule)
     return op->kind == RSD_OP_MOVE && op->move.loop_count == 0 ? &op->move : NULL;
 }
 
+static bool writes_all(const rsd_schedule *schedule)
+{
+    for (int r = 0; r < schedule->region_count; r++) {
+        const rsd_region *region = &schedule->regions[r];
+        const rsd_job *job = region->output.job;
+        if (job->keeps_elements ||
+            rsd_shape_size(region->window.size) != rsd_shape_size(job->map.chain.shape))
+            return false;
+    }
+    return true;
+}
+
 static void schedule_regions(rsd_context *cx, const rsd_schedule_options *options,
                              rsd_schedule *schedule)
 {
     for (int r = 0; r < schedule->region_count; r++)
         schedule->bytes =
             rsd_min(schedule->bytes + bytes_moved(&schedule->regions[r]), 4 * RSD_MAX_SIZE);
+    schedule->writes_all = writes_all(schedule);
     scheduler s = {cx, schedule, .traffic = weigh_traffic(schedule, options),
                    .runs_once = options->runs_once, .is_shifted = options->is_shifted};
     plan_boxes(&s);

@@ -1,6 +1,7 @@
 #include "schedule/scratch.h"
 
 #include "schedule/moves/choose.h"
+#include "schedule/moves/detour.h"
 
 /* Each array has its values as f32, and one at a time also has them as they were stored. */
 static int64_t decoding_bytes(const rsd_box_traits *traits, const rsd_loop *loops,
@@ -19,10 +20,12 @@ static int64_t decoding_bytes(const rsd_box_traits *traits, const rsd_loop *loop
     return decoded + stored;
 }
 
-/* A run with a tail is never divided, so it might not fit in scratch with gaps. */
+/* A run with a tail is never divided, so a long one might not fit in scratch with gaps. */
 int64_t rsd_longest_unpacked_gap(const rsd_box_traits *traits)
 {
-    return traits->tail.length > 0 ? 0 : traits->machine->tuning->unpacked_gap;
+    return traits->tail.length > 0 && traits->tail.run > 2 * RSD_LANE
+               ? 0
+               : traits->machine->tuning->unpacked_gap;
 }
 
 /* At least the bytes that a tile with these extents is unpacked into, and so any smaller tile. */
@@ -45,7 +48,7 @@ static int64_t unpacked_bytes(const rsd_box_traits *traits, const rsd_loop *loop
 
 static int bytes_an_element(const rsd_box_traits *traits)
 {
-    if (traits->assumes_one_buffer)
+    if (traits->hoped_bytes > 0)
         return traits->in_width;
     const bool only_moves = traits->fused.count == 0 && !traits->in_packed && !traits->gathered;
     int bytes = traits->out_width;
@@ -193,4 +196,24 @@ rsd_tile_op *rsd_add_move_op(rsd_builder *b, rsd_move_request *request, rsd_site
     rsd_tile_op *op = rsd_add_op(b, RSD_OP_MOVE, out, in);
     op->move = move;
     return op;
+}
+
+void rsd_take_detour_if_cheaper(rsd_builder *b, const rsd_move_request *direct, int64_t out_size,
+                                rsd_arrangement *at)
+{
+    const rsd_tuning *tuning = b->traits->machine->tuning;
+    const int64_t size = b->elements * at->width;
+    const bool fits = rsd_scratch_holds(b, size, rsd_max(out_size, at->size));
+    if (!fits && b->traits->hoped_bytes == 0)
+        return;
+    rsd_arrangement between = {
+        {RSD_SCRATCH, 0}, at->width, RSD_NEW(b->cx, int64_t, b->count), .size = size};
+    if (!rsd_find_detour(direct, fits ? tuning->detour_tenths : tuning->shrinking_tenths,
+                         between.stride))
+        return;
+    rsd_place_after(b, &between, at);
+    b->pipeline.outgrows_scratch |= !fits;
+    rsd_move_request request = rsd_request_move(b, &between, at);
+    rsd_add_move_op(b, &request, between.site, at->site)->is_detour = true;
+    *at = between;
 }

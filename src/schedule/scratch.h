@@ -62,4 +62,11 @@ rsd_move_request rsd_request_move(const rsd_builder *b, const rsd_arrangement *o
 /* Appends the op, and one before it if the tail needs its own. NULL if rsd_plan_move finds none. */
 rsd_tile_op *rsd_add_move_op(rsd_builder *b, rsd_move_request *request, rsd_site out, rsd_site in);
 
+/*
+ * If two moves through scratch cost less than the `direct` one from `*at`, this appends the first,
+ * and `*at` follows the data. The second's output takes `out_size` bytes of scratch.
+ */
+void rsd_take_detour_if_cheaper(rsd_builder *b, const rsd_move_request *direct, int64_t out_size,
+                                rsd_arrangement *at);
+
 #endif

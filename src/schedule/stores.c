@@ -136,7 +136,9 @@ bool rsd_stage_can_bypass(const rsd_box_traits *traits, int64_t length)
 {
     const rsd_stage *stage = traits->fused.stages[traits->fused.count - 1];
     const rsd_routine *routine = &stage->routine;
-    return traits->stores == RSD_STORE_LINES && !stage->audit && routine->count > 0 &&
+    return traits->stores == RSD_STORE_LINES &&
+           traits->machine->kernels->arithmetic->stores_past_cache && !stage->audit &&
+           routine->count > 0 &&
            rsd_kernel_infos[routine->calls[routine->count - 1].kernel].can_bypass_cache &&
            length * traits->out_width % RSD_LINE == 0;
 }

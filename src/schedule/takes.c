@@ -20,13 +20,35 @@ static bool moves_only(const rsd_indirection *all, const rsd_indirection *take,
     return true;
 }
 
+static int64_t distance_between_indices(const rsd_indirection *take, int width)
+{
+    const rsd_index_range *range = take->ranges;
+    return rsd_max(range->loop_count > 0 ? rsd_abs(range->loops->stride[RSD_SOURCE]) : 0, width);
+}
+
+/*
+ * Whether its indices pick short runs, or elements that share their cache lines in the source. What
+ * is not one run there is better left to the move kernels, as soon as it repays a macrotile.
+ */
+static bool gains_by_gather(const rsd_task *task, const rsd_indirection *take, const rsd_loop *loop)
+{
+    const rsd_tuning *tuning = task->traits.machine->tuning;
+    rsd_footprint runs;
+    rsd_find_footprint(task->tiled_loops, (int)(loop - task->tiled_loops), RSD_SOURCE,
+                       task->traits.in_width, 0, &runs);
+    const bool picks_run = runs.count == 0;
+    return loop->stride[RSD_DESTINATION] < (picks_run ? tuning->gathered_run : tuning->fair_run) ||
+           (rsd_is_linear(take) && take->ranges->loops->stride[RSD_SOURCE] != 0 &&
+            distance_between_indices(take, 1) < RSD_LANE);
+}
+
 /* A gather fetches elements for every index, and no parameters or other indices with them. */
 static bool can_gather(const rsd_task *task, const rsd_indirection *take, const rsd_loop *loop)
 {
     const int operand_count = task->box.map->operand_count;
     if (task->box.fill != 0 || !rsd_serves_every_index(take) ||
         !moves_only(task->box.indirection, take, loop) || loop->stride[RSD_SOURCE] != 0 ||
-        loop->stride[RSD_DESTINATION] >= task->traits.machine->tuning->gathered_run)
+        !gains_by_gather(task, take, loop))
         return false;
     for (const rsd_index_range *r = take->ranges; r < take->ranges + take->range_count; r++) {
         if (!moves_only_source(take, r->start, operand_count))
@@ -37,12 +59,6 @@ static bool can_gather(const rsd_task *task, const rsd_indirection *take, const 
         }
     }
     return true;
-}
-
-static int64_t distance_between_indices(const rsd_indirection *take, int width)
-{
-    const rsd_index_range *range = take->ranges;
-    return rsd_max(range->loop_count > 0 ? rsd_abs(range->loops->stride[RSD_SOURCE]) : 0, width);
 }
 
 void rsd_plan_takes(rsd_context *cx, rsd_task *task)
@@ -80,37 +96,49 @@ bool rsd_gathers_whole_lines(const rsd_builder *b)
     if (!rsd_moves_index(b->traits->gathered, inner))
         return inner->stride[RSD_SOURCE] == width;
     /* What a shuffle can do, it does faster. */
-    return inner->count * width > RSD_GATHERED_LANES * RSD_LANE;
+    return inner->count * width > RSD_LINE;
 }
 
-/*
- * Whether each turn of the outer loop picks single elements from a short dense run, as a pixel is.
- */
+/* Whether each turn of the outer loop picks from one dense run, as a pixel is, into another. */
 static bool may_shuffle(const rsd_box_traits *traits, const rsd_move *move)
 {
     const rsd_indirection *take = traits->gathered;
-    const int64_t width = move->n[0], span = take->extent * width;
+    const int64_t width = move->n[0];
     return traits->machine->kernels->shuffle[1] && rsd_is_linear(take) &&
            take->ranges->loops->stride[RSD_SOURCE] == width && move->args.out_step[1] == width &&
-           move->args.out_step[2] == move->n[1] * width && move->args.in_step[2] >= span &&
-           move->args.in_step[2] > 0 && move->args.in_step[2] <= RSD_GATHERED_LANES * RSD_LANE &&
-           move->args.out_step[2] <= RSD_GATHERED_LANES * RSD_LANE;
+           take->extent <= RSD_GATHERED_LANES * RSD_LANE &&
+           move->args.in_step[2] >= take->extent * width &&
+           move->args.out_step[2] >= move->n[1] * width;
 }
 
-/* The turns of the outer loop that make one cell of a shuffle; 0 if no cell is small enough. */
+/*
+ * The turns of the outer loop that make one cell of a shuffle; 0 if no cell is small enough. A cell
+ * has a lane or more on each side. If the output has no gaps, whole lanes are best.
+ */
 static int64_t cell_length(const rsd_box_traits *traits, const rsd_move *move)
 {
     if (!may_shuffle(traits, move))
         return 0;
     const int64_t in_step = move->args.in_step[2], out_step = move->args.out_step[2];
-    const int64_t last_run = traits->gathered->extent * move->n[0];
-    const int64_t fills_lanes = RSD_LANE / rsd_gcd(RSD_LANE, out_step);
-    const int64_t span = (fills_lanes - 1) * in_step + last_run;
-    const int64_t length = span >= RSD_LANE
-                               ? fills_lanes
-                               : rsd_round_up(rsd_ceil_div(RSD_LANE, in_step) + 1, fills_lanes);
-    const int64_t widest = length * rsd_max(in_step, out_step);
-    return length <= move->n[2] && widest <= RSD_GATHERED_LANES * RSD_LANE ? length : 0;
+    const int64_t in_run = traits->gathered->extent * move->n[0], out_run = move->n[1] * move->n[0];
+    int64_t length = 1;
+    if (in_run < RSD_LANE || out_run < RSD_LANE) {
+        const int64_t fills_lanes = RSD_LANE / rsd_gcd(RSD_LANE, out_step);
+        const bool spans_lane = (fills_lanes - 1) * in_step + in_run >= RSD_LANE;
+        if (out_step != out_run)
+            return 0;
+        length = spans_lane ? fills_lanes
+                            : rsd_round_up(rsd_ceil_div(RSD_LANE, in_step) + 1, fills_lanes);
+    }
+
+    /* Each lane of output costs a shuffle of every input, for as many cells as a vector has lanes.
+     */
+    const int64_t inputs = rsd_ceil_div((length - 1) * in_step + in_run, RSD_LANE);
+    const int64_t outputs = rsd_ceil_div(length * out_run, RSD_LANE);
+    const bool fits = length <= move->n[2] && rsd_max(inputs, outputs) <= RSD_GATHERED_LANES;
+    return fits && inputs * outputs <= length * move->n[1] * traits->machine->kernels->lanes
+               ? length
+               : 0;
 }
 
 static void describe_shuffle(rsd_writer *out, const rsd_move *move)
@@ -121,12 +149,11 @@ static void describe_shuffle(rsd_writer *out, const rsd_move *move)
 static void choose_kernel(const rsd_box_traits *traits, bool to_destination, rsd_move *move)
 {
     const rsd_machine *machine = traits->machine;
-    if (traits->in_packed) {
-        move->nibble_kernel = machine->kernels->gather_nibbles;
+    if (traits->in_packed)
         return;
-    }
     move->kernel = machine->kernels->gather;
-    if (to_destination && traits->stores != RSD_STORE_CACHED) {
+    const bool streams = to_destination && traits->stores != RSD_STORE_CACHED;
+    if (streams) {
         move->name = "gather and stream";
         move->kernel = machine->kernels->gather_nontemporal;
     }
@@ -136,7 +163,7 @@ static void choose_kernel(const rsd_box_traits *traits, bool to_destination, rsd
     if (move->n[0] >= RSD_LINE && !is_cached)
         move->args.rows_ahead = rsd_min(rsd_ceil_div(machine->tuning->gather_lookahead, move->n[0]),
                                         RSD_MOST_ROWS_AHEAD);
-    move->args.cell_length = cell_length(traits, move);
+    move->args.cell_length = streams ? 0 : cell_length(traits, move);
     if (move->args.cell_length > 0)
         move->describe = describe_shuffle;
 }

@@ -8,7 +8,7 @@
 enum {
     RSD_SCRATCH_BYTES = 26 << 10, /* on each thread's stack; most of a first-level cache */
     RSD_MAX_BUNDLE = 16,          /* tasks; the hardware reads ahead in no more places than that */
-    RSD_GATHERED_LANES = 4,       /* on each side of a shuffle that stands in for a gather */
+    RSD_GATHERED_LANES = 8,       /* on each side of a shuffle that stands in for a gather */
     RSD_MOST_ROWS_AHEAD = 64,     /* that a gather prefetches */
     RSD_TILE_SHAPES = 4           /* at most two loops end in a short tile */
 };
@@ -26,6 +26,16 @@ static inline bool rsd_is_audited(const rsd_fused_stages *fused)
             return true;
     }
     return false;
+}
+
+/* The array that picks a row of a lookup's table for each element; or 0. */
+static inline int rsd_operand_of_table_rows(const rsd_fused_stages *fused)
+{
+    for (int i = 0; i < fused->count; i++) {
+        if (fused->stages[i]->table)
+            return fused->stages[i]->parameters[RSD_TABLE_ROW].operand;
+    }
+    return 0;
 }
 
 /* What all the tiles of a box have in common. A mask has a bit for each operand. */
@@ -49,9 +59,22 @@ typedef struct rsd_box_traits {
     bool uses_scratch;             /* its tiles are sized to fit there */
     bool repeats; /* a tile has the same contents as the one before it, and no audit counts them */
     bool is_tiny; /* it runs once, and is too small to repay a choice among moves */
-    bool repays_search;      /* the box is large enough for slower planning */
-    bool assumes_one_buffer; /* its tiles are sized in the hope that they need little scratch */
+    bool repays_search;  /* the box is large enough for slower planning */
+    bool repays_detour;  /* and for the search for one */
+    int32_t hoped_bytes; /* if not 0, its tiles have this size, in the hope that their ops fit */
 } rsd_box_traits;
+
+/* Whether its tiles convert or gather, which costs far more than moving them. */
+static inline bool rsd_works_on_values(const rsd_box_traits *traits)
+{
+    return traits->fused.count > 0 || traits->gathered;
+}
+
+/* Whether a table of its results would have just 16 entries, of a byte each. */
+static inline bool rsd_tabulates_nibbles(const rsd_box_traits *traits)
+{
+    return traits->in_packed && traits->out_width == 1;
+}
 
 enum {
     RSD_SCRATCH = -1,
@@ -102,7 +125,7 @@ typedef struct rsd_pipeline {
     rsd_tile_op *ops;
     int64_t rounds;         /* of prefetches that its kernels make */
     bool ends_from_scratch; /* so a tile that repeats needs only the last op */
-    bool outgrows_scratch;  /* only where the traits assume one buffer */
+    bool outgrows_scratch;  /* only where the traits have hoped_bytes */
 } rsd_pipeline;
 
 /* What a loop of tiles is like at the far end of its box. */
@@ -153,6 +176,7 @@ typedef struct rsd_task {
     rsd_edge *edges; /* by tile loop */
     int64_t macrotile_count, tiles_in_macrotile;
 
+    int shape_count; /* of its tiles; a bundle says so for its own */
     rsd_pipeline pipelines[RSD_TILE_SHAPES];
     const rsd_prefetching *prefetching; /* or NULL */
     bool is_solitary;         /* it shares no lines with other tasks, so it need not take turns */

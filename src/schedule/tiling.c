@@ -20,8 +20,9 @@ static bool goes_run_by_run(const rsd_task *task)
         const int64_t stride = rsd_abs(task->tiled_loops[i].stride[RSD_SOURCE]);
         if (stride != 0 && stride <= traits->in_width)
             return false;
-        /* Values that repeat are converted once, into scratch. */
-        if (stride == 0 && traits->fused.count > 0 && task->box.fill == 0)
+        /* Values that repeat are converted, or picked one by one, just once, into scratch. */
+        const bool is_dear = traits->fused.count > 0 || rsd_moves_index(traits->gathered, run);
+        if (stride == 0 && is_dear && task->box.fill == 0)
             return false;
     }
     return traits->fused.count > 0 ? run->count >= RSD_BATCH
@@ -55,8 +56,8 @@ static int64_t tile_bytes_of(const rsd_tiler *t, const rsd_traffic *traffic)
     const bool may_be_large = !traffic->prefetches && t->traits->machine->kernels->lanes > 1;
     if (!t->traits->uses_scratch)
         return may_be_large ? t->tuning->resident_tile_bytes : t->tuning->direct_tile_bytes;
-    if (t->traits->assumes_one_buffer)
-        return t->tuning->converting_tile_bytes;
+    if (t->traits->hoped_bytes > 0)
+        return t->traits->hoped_bytes;
     return traffic->stores != RSD_NEVER_BYPASS ? t->tuning->nontemporal_tile_bytes
                                                : t->tuning->tile_bytes;
 }

@@ -86,6 +86,7 @@ rsd_box_traits rsd_find_traits(const rsd_machine *machine, const rsd_box *box,
                              .out_packed = job->destination->element.packed,
                              .tail = box->tail,
                              .repays_search = elements >= machine->tuning->search_elements};
+    traits.repays_detour = traits.repays_search;
     find_parameters(box, &traits);
     return traits;
 }

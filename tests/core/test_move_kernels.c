@@ -369,7 +369,8 @@ TEST(spreads)
 }
 
 /* Rows of every length and phase. The packed buffer ends with its last element's byte. */
-static void check_nibbles(const rsd_kernels *set, int64_t length, int64_t first, int64_t pitch)
+static void check_nibbles(const rsd_kernels *set, int64_t length, int64_t first, int64_t pitch,
+                          bool is_alone)
 {
     const int64_t n[RSD_MOVE_LOOPS] = {length, 2, 2}, rows[] = {0, pitch};
     const rsd_move_args unpacking = {{0, pitch, 2 * pitch}, {0, length, 2 * length}, .rows = rows};
@@ -384,7 +385,8 @@ static void check_nibbles(const rsd_kernels *set, int64_t length, int64_t first,
         expected[at / 2] = (uint8_t)((expected[at / 2] & ~(15 << shift)) | values[i] << shift);
     }
     rsd_prefetcher prefetcher = {0};
-    set->pack((char *)packed.data, (char *)bytes.data, first, n, &packing, &prefetcher);
+    rsd_nibble_kernel *packer = is_alone ? set->pack_alone : set->pack;
+    packer((char *)packed.data, (char *)bytes.data, first, n, &packing, &prefetcher);
     assert_memory_equal(packed.data, expected, packed.size);
     rsd_nibble_kernel *const readers[] = {set->unpack, set->gather_nibbles};
     for (int i = 0; i < REF_COUNT(readers); i++) {
@@ -403,8 +405,9 @@ TEST(nibbles)
 {
     for (int number = 0; set_at(number); number++)
         for (int64_t length = 1; length < 200; length++)
-            for (int phase = 0; phase < 4; phase++)
-                check_nibbles(set_at(number), length, phase % 2, length + phase / 2);
+            for (int phase = 0; phase < 8; phase++)
+                check_nibbles(set_at(number), length, phase % 2, length + phase / 2 % 2,
+                              phase >= 4);
 }
 
 RUN_TESTS(CASE(copies_and_broadcasts), CASE(transposers), CASE(weaves_of_few_channels),

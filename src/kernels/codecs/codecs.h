@@ -41,7 +41,7 @@ typedef struct rsd_value_runs {
     int64_t length, count, step;
 } rsd_value_runs;
 
-/* Widens range i to take in run i. */
+/* Widens range i to take in run i; or, if it goes by columns, value i of every run. */
 typedef void rsd_range_kernel(rsd_ranges ranges, const char *in, rsd_value_runs runs,
                               rsd_prefetcher *prefetcher);
 
@@ -67,6 +67,7 @@ typedef struct rsd_codec_kernels {
     rsd_encoder *encode[RSD_FORMAT_COUNT];
     rsd_decoder *decode[RSD_FORMAT_COUNT];
     rsd_range_kernel *range16, *range32; /* by the bits of a float */
+    rsd_range_kernel *columns16, *columns32;
     rsd_scale_kernel *scales;
 } rsd_codec_kernels;
 

@@ -72,4 +72,4 @@ RSD_BLOCK_FORMATS(DEFINE_CODEC)
 #define DECODER_ENTRY(name, ...) decode_##name,
 #define CODEC_ENTRIES                                                                              \
     {RSD_BLOCK_FORMATS(ENCODER_ENTRY)}, {RSD_BLOCK_FORMATS(DECODER_ENTRY)}, range16, range32,      \
-        find_scales
+        columns16, columns32, find_scales

@@ -2,6 +2,64 @@
  * For each instruction set: the ranges of groups, and their scales. The compiler vectorizes them.
  */
 
+enum {
+    COLUMNS_AT_ONCE = 32,
+    RUNS_AT_ONCE = 16 /* few enough that their lines stay in the first-level cache */
+};
+
+/* The ends of a few columns stay in registers on the way down some runs. */
+#define DEFINE_COLUMNS(bits)                                                                       \
+    RSD_INLINE int##bits##_t key##bits(const char *in, int64_t i)                                  \
+    {                                                                                              \
+        int##bits##_t code;                                                                        \
+        memcpy(&code, in + i * (int64_t)sizeof code, sizeof code);                                 \
+        return (int##bits##_t)(code ^ (code >> ((bits)-1) & INT##bits##_MAX));                     \
+    }                                                                                              \
+    TARGET RSD_INLINE void widen_columns##bits(int32_t *restrict lows, int32_t *restrict highs,    \
+                                               const char *restrict in, rsd_value_runs runs)       \
+    {                                                                                              \
+        int##bits##_t low[COLUMNS_AT_ONCE], high[COLUMNS_AT_ONCE];                                 \
+        ROLLED                                                                                     \
+        for (int i = 0; i < runs.length; i++)                                                      \
+            low[i] = high[i] = key##bits(in, i);                                                   \
+        for (int64_t run = 1; run < runs.count; run++) {                                           \
+            ROLLED                                                                                 \
+            for (int i = 0; i < runs.length; i++) {                                                \
+                const int##bits##_t key = key##bits(in, run * runs.step + i);                      \
+                low[i] = (int##bits##_t)(key < low[i] ? key : low[i]);                             \
+                high[i] = (int##bits##_t)(key > high[i] ? key : high[i]);                          \
+            }                                                                                      \
+        }                                                                                          \
+        ROLLED                                                                                     \
+        for (int i = 0; i < runs.length; i++) {                                                    \
+            lows[i] = low[i] < lows[i] ? low[i] : lows[i];                                         \
+            highs[i] = high[i] > highs[i] ? high[i] : highs[i];                                    \
+        }                                                                                          \
+    }                                                                                              \
+    TARGET RSD_APART static void columns##bits(rsd_ranges r, const char *in, rsd_value_runs runs,  \
+                                               rsd_prefetcher *prefetcher)                         \
+    {                                                                                              \
+        const int64_t width = (bits) / 8;                                                          \
+        if (runs.length < COLUMNS_AT_ONCE) {                                                       \
+            widen_columns##bits(r.lows, r.highs, in, runs);                                        \
+            return;                                                                                \
+        }                                                                                          \
+        int64_t owed = 0;                                                                          \
+        for (int64_t top = 0; top < runs.count; top += RUNS_AT_ONCE) {                             \
+            const rsd_value_runs some = {COLUMNS_AT_ONCE, rsd_min(runs.count - top, RUNS_AT_ONCE), \
+                                         runs.step};                                               \
+            FOR_PIECES (at, COLUMNS_AT_ONCE, runs.length) {                                        \
+                widen_columns##bits(r.lows + at, r.highs + at,                                     \
+                                    in + (top * runs.step + at) * width, some);                    \
+                rsd_pace_all(prefetcher, &owed,                                                    \
+                             some.count *COLUMNS_AT_ONCE *RSD_PACE / RSD_BATCH);                   \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+DEFINE_COLUMNS(16)
+DEFINE_COLUMNS(32)
+
 #define DEFINE_RANGES(bits)                                                                        \
     TARGET RSD_INLINE void widen##bits(int32_t *restrict lows, int32_t *restrict highs,            \
                                        const char *restrict in, rsd_value_runs runs)               \
@@ -10,9 +68,7 @@
             int##bits##_t low = INT##bits##_MAX, high = INT##bits##_MIN;                           \
             ROLLED                                                                                 \
             for (int64_t i = 0; i < runs.length; i++) {                                            \
-                int##bits##_t key;                                                                 \
-                memcpy(&key, in + (run * runs.step + i) * (int64_t)sizeof key, sizeof key);        \
-                key = (int##bits##_t)(key ^ (key >> ((bits)-1) & INT##bits##_MAX));                \
+                const int##bits##_t key = key##bits(in, run * runs.step + i);                      \
                 low = (int##bits##_t)(key < low ? key : low);                                      \
                 high = (int##bits##_t)(key > high ? key : high);                                   \
             }                                                                                      \
@@ -24,7 +80,7 @@
                                    rsd_prefetcher *prefetcher)                                     \
     {                                                                                              \
         if (runs.length == 1 && runs.step == 1)                                                    \
-            widen##bits(r.lows, r.highs, in, (rsd_value_runs){1, runs.count, 1});                  \
+            columns##bits(r, in, (rsd_value_runs){runs.count, 1, 0}, prefetcher);                  \
         else if (!widen_by_vectors(r, in, runs, prefetcher, (bits) / 8))                           \
             widen##bits(r.lows, r.highs, in, runs);                                                \
     }

@@ -248,4 +248,4 @@ RSD_FUSED_KERNELS(DEFINE_FUSED)
 #define ELEMENT_ENTRIES                                                                            \
     .elements = {RSD_ALL_ELEMENT_KERNELS(ELEMENT_ENTRY) RSD_TABLE_KERNELS(ELEMENT_ENTRY)           \
                      RSD_FUSED_KERNELS(FUSED_ENTRY)},                                              \
-    .audits = AUDIT_ENTRIES
+    .audits = AUDIT_ENTRIES, .stores_past_cache = BY_HAND

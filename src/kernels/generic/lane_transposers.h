@@ -4,7 +4,15 @@
 DEFINE_MOVE_KERNEL(exchanging_lines, 4)
 DEFINE_MOVE_KERNEL(exchanging_lines, 8)
 
+#ifdef HAS_NONTEMPORAL
+DEFINE_FOR_WIDE(exchanging_nontemporal)
+#endif
+
 static const rsd_transposer lane_items[] = {
+#ifdef HAS_NONTEMPORAL
+    {"transpose and stream (16-byte rows to 64)", FOR_WIDE(exchanging_nontemporal), 1, LINE_LANES,
+     LANES, RSD_NONTEMPORAL},
+#endif
     {"transpose (16-byte rows to 64)",
      {NULL, NULL, exchanging_lines_4, exchanging_lines_8},
      1,

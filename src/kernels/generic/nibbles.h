@@ -167,13 +167,17 @@ TARGET static void gather_nibbles(char *out, const char *in, int64_t first,
         unpack_rows(out, in, first, n, move, prefetcher, move->rows, n[0]);
 }
 
-/* The byte's other half may be another thread's at this very moment. */
-TARGET RSD_INLINE void store_nibble(char *packed, int64_t at, char value)
+/* If the byte is shared, its other half may be another thread's at this very moment. */
+TARGET RSD_INLINE void store_nibble(char *packed, int64_t at, char value, bool is_shared)
 {
     _Atomic uint8_t *byte = (_Atomic uint8_t *)(packed + (at >> 1));
     const int shift = (int)(at & 1) * 4;
-    const int old = atomic_load_explicit(byte, memory_order_relaxed) >> shift;
-    atomic_fetch_xor_explicit(byte, (uint8_t)(((old ^ value) & 15) << shift), memory_order_relaxed);
+    const uint8_t old = atomic_load_explicit(byte, memory_order_relaxed);
+    const uint8_t change = (uint8_t)(((old >> shift ^ value) & 15) << shift);
+    if (is_shared)
+        atomic_fetch_xor_explicit(byte, change, memory_order_relaxed);
+    else
+        atomic_store_explicit(byte, old ^ change, memory_order_relaxed);
 }
 
 TARGET RSD_INLINE void pack_pairs(char *out, const char *in, int64_t pairs)
@@ -196,7 +200,7 @@ TARGET RSD_INLINE void pack_pairs(char *out, const char *in, int64_t pairs)
 
 TARGET RSD_INLINE void pack_rows(char *out, const char *in, int64_t first,
                                  const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
-                                 rsd_prefetcher *prefetcher)
+                                 rsd_prefetcher *prefetcher, bool is_shared)
 {
     const int64_t length = n[0], count = n[1];
     const int64_t in_step = move->in_step[1], out_step = move->out_step[1];
@@ -214,16 +218,17 @@ TARGET RSD_INLINE void pack_rows(char *out, const char *in, int64_t first,
         for (int64_t j = 0; has_halves && j < count; j++) {
             const int64_t start = to + j * out_step, last = start + length - 1;
             if (start % 2 != 0)
-                store_nibble(out, start, from[j * in_step]);
+                store_nibble(out, start, from[j * in_step], is_shared);
             if (last % 2 == 0)
-                store_nibble(out, last, from[j * in_step + length - 1]);
+                store_nibble(out, last, from[j * in_step + length - 1], is_shared);
         }
         rsd_pace_all(prefetcher, &owed, count * length);
     }
 }
 
-TARGET static void pack(char *out, const char *in, int64_t first, const int64_t n[RSD_MOVE_LOOPS],
-                        const rsd_move_args *move, rsd_prefetcher *prefetcher)
+TARGET RSD_APART static void pack_any(char *out, const char *in, int64_t first,
+                                      const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
+                                      rsd_prefetcher *prefetcher, bool is_shared)
 {
     const int piece = common_piece(first, n, move->out_step);
     if (piece == LONG_PIECE)
@@ -233,7 +238,21 @@ TARGET static void pack(char *out, const char *in, int64_t first, const int64_t 
     else if (piece == TINY_PIECE)
         move_whole_bytes(out + first / 2, in, n, move, prefetcher, TINY_PIECE, true);
     else
-        pack_rows(out, in, first, n, move, prefetcher);
+        pack_rows(out, in, first, n, move, prefetcher, is_shared);
 }
 
-#define NIBBLE_ENTRIES .pack = pack, .unpack = unpack, .gather_nibbles = gather_nibbles
+TARGET static void pack(char *out, const char *in, int64_t first, const int64_t n[RSD_MOVE_LOOPS],
+                        const rsd_move_args *move, rsd_prefetcher *prefetcher)
+{
+    pack_any(out, in, first, n, move, prefetcher, true);
+}
+
+TARGET static void pack_alone(char *out, const char *in, int64_t first,
+                              const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
+                              rsd_prefetcher *prefetcher)
+{
+    pack_any(out, in, first, n, move, prefetcher, false);
+}
+
+#define NIBBLE_ENTRIES                                                                             \
+    .pack = pack, .pack_alone = pack_alone, .unpack = unpack, .gather_nibbles = gather_nibbles

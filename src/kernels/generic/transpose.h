@@ -193,6 +193,7 @@ TARGET RSD_INLINE void exchange(char *out, const char *in, const int64_t n[RSD_M
 }
 
 #define exchanging_lines(...) exchange(__VA_ARGS__, LINE_LANES, false)
+#define exchanging_nontemporal(...) exchange(__VA_ARGS__, LINE_LANES, true)
 
 #if LANES > 1
 /* The reverse, for input rows of two lanes that lie side by side. */
@@ -233,7 +234,6 @@ TARGET RSD_INLINE void parting(char *out, const char *in, const int64_t n[RSD_MO
 }
 
 #define exchanging(...) exchange(__VA_ARGS__, LANES, false)
-#define exchanging_nontemporal(...) exchange(__VA_ARGS__, LINE_LANES, true)
 #define joining(...) exchange(__VA_ARGS__, 2, false)
 #define joining_nontemporal(...) exchange(__VA_ARGS__, 2, true)
 DEFINE_FOR_WIDTHS(exchanging)

@@ -43,12 +43,29 @@ const rsd_transposer_list rsd_portable_transposers = {RSD_COUNT_OF(items), items
 #include "kernels/generic/weave.h"
 #endif
 
+#ifdef HAS_NONTEMPORAL
+/* Single elements go through the cache. */
+static void gather_nontemporal(char *out, const char *in, const int64_t n[RSD_MOVE_LOOPS],
+                               const rsd_move_args *move, rsd_prefetcher *prefetcher)
+{
+    if (n[0] >= RSD_LINE)
+        gather_lines(out, in, n, move, prefetcher, true);
+    else
+        gather(out, in, n, move, prefetcher);
+}
+
+#include "kernels/generic/nontemporal.h"
+#endif
+
 const rsd_kernels rsd_portable_kernels = {
     .name = "portable",
     RUN_ENTRIES,
 #ifdef HAS_BYTE_SHUFFLE
     SHUFFLE_ENTRIES,
     WEAVE_ENTRIES,
+#endif
+#ifdef HAS_NONTEMPORAL
+    NONTEMPORAL_ENTRIES,
 #endif
 #ifdef LANES
     .lanes = LANES,

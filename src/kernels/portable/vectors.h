@@ -101,7 +101,19 @@ RSD_INLINE void v_store(void *out, vec v)
     memcpy(out, &v, sizeof v);
 }
 
+/*
+ * Of the processors that get these kernels, only x86 has to be told to store past the cache. Arm's
+ * cores notice a stream of whole lines by themselves.
+ */
+#if defined(LANES) && defined(__SSE2__)
+#include <emmintrin.h>
+#define HAS_NONTEMPORAL
+#define v_store_nontemporal(out, v) _mm_stream_si128((__m128i *)(void *)(out), (__m128i)(v))
+#define v_fence _mm_sfence
+#define copy_within_line(out, in, size) memcpy(out, in, (size_t)(size))
+#else
 #define v_store_nontemporal(out, v) v_store((char *)(out), v)
+#endif
 #define copy_exactly memcpy
 
 #endif

@@ -3,13 +3,13 @@
 #include "kernels/x86/avx2.h"
 #include "kernels/x86/nibbles.h"
 
+#include "kernels/generic/nontemporal.h"
 #include "kernels/generic/runs.h"
 #include "kernels/generic/shuffle.h"
 #include "kernels/generic/transpose.h"
 #include "kernels/generic/transpose_even.h"
 #include "kernels/generic/transpose_strided.h"
 #include "kernels/generic/weave.h"
-#include "kernels/x86/nontemporal.h"
 #include "kernels/x86/nontemporal_gather.h"
 
 DEFINE_FOR_WIDTHS(exchanging_lines)

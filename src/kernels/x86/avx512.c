@@ -3,12 +3,12 @@
 #include "kernels/x86/avx512.h"
 #include "kernels/x86/nibbles.h"
 
+#include "kernels/generic/nontemporal.h"
 #include "kernels/generic/runs.h"
 #include "kernels/generic/shuffle.h"
 #include "kernels/generic/transpose.h"
 #include "kernels/generic/transpose_strided.h"
 #include "kernels/generic/weave.h"
-#include "kernels/x86/nontemporal.h"
 #include "kernels/x86/nontemporal_gather.h"
 
 DEFINE_FOR_WIDTHS(transposing_nontemporal)

@@ -42,6 +42,7 @@ static measuring start_measuring(rsd_strip_worker *w, const rsd_recoding *of, rs
 
 enum {
     MOST_PLACES = 512,
+    FEW_PLACES = 32, /* with fewer, the kernel has no whole vectors */
     LEAST_PERIODS = 8
 };
 
@@ -56,15 +57,25 @@ static void widen_by_places(const measuring *m, const char *in, rsd_range column
     const int last = r->groups.rank - 1;
     const int64_t row = r->groups.extent[last], run = r->groups.block[last];
     const int64_t width = columns.end - columns.first;
-    const int64_t stacked = width == row ? rsd_min(MOST_PLACES / row, rows / LEAST_PERIODS) : 1;
+    const int64_t stacked = width == row ? rsd_min(rsd_ceil_div(FEW_PLACES, row), rows) : 1;
+    rsd_range_kernel *kernel = rsd_column_kernel_for(m->w->worker, r->dtype);
+    rsd_prefetcher *prefetcher = &m->w->worker->prefetcher;
+    in += columns.first * r->input.unit_bytes;
+    if (run == 1 && stacked == 1) {
+        kernel((rsd_ranges){m->ranges.lows + group, m->ranges.highs + group}, in,
+               (rsd_value_runs){width, rows, row}, prefetcher);
+        return;
+    }
 
+    /* The last period steps back over the one before it. */
     int32_t lows[MOST_PLACES], highs[MOST_PLACES];
-    clear_ranges((rsd_ranges){lows, highs}, stacked * width);
-    rsd_range_kernel *kernel = rsd_range_kernel_for(m->w->worker, r->dtype);
-    for (int64_t y = 0; y < rows; y += stacked)
-        kernel((rsd_ranges){lows, highs}, in + (y * row + columns.first) * r->input.unit_bytes,
-               (rsd_value_runs){1, rsd_min(stacked, rows - y) * width, 1},
-               &m->w->worker->prefetcher);
+    const rsd_ranges places = {lows, highs};
+    clear_ranges(places, stacked * width);
+    kernel(places, in, (rsd_value_runs){stacked * width, rows / stacked, stacked * row},
+           prefetcher);
+    if (rows % stacked != 0)
+        kernel(places, in + (rows - stacked) * row * r->input.unit_bytes,
+               (rsd_value_runs){stacked * width, 1, 0}, prefetcher);
     for (int64_t start = 0; start < width; start += run, group++) {
         int32_t low = INT32_MAX, high = INT32_MIN;
         for (int64_t column = start; column < rsd_min(start + run, width); column++) {
@@ -87,16 +98,16 @@ static int64_t widen_by_periods(const measuring *m, const char *in, int64_t at, 
     const rsd_groups *groups = &r->groups;
     const int last = groups->rank - 1;
     const int64_t row = groups->extent[last], run = groups->block[last];
-    const bool has_tiny_runs = run > 1 && run * r->input.unit_bytes < RSD_LANE;
+    const bool has_tiny_runs = run * r->input.unit_bytes <= 2 * RSD_LANE;
     if (last == 0 || (row > MOST_PLACES && !has_tiny_runs) || run >= RSD_BATCH || at % row != 0)
         return 0;
     const int64_t height = groups->extent[last - 1], block = groups->block[last - 1],
                   y = at / row % height;
     const int64_t rows = rsd_min(rsd_min(block - y % block, height - y), (end - at) / row);
-    if (rows < LEAST_PERIODS)
+    if (rows < (run == 1 ? 2 : LEAST_PERIODS))
         return 0;
     const int64_t group = rsd_group_of(groups, at) - m->groups.first;
-    const int64_t width = row <= MOST_PLACES ? row : MOST_PLACES / run * run;
+    const int64_t width = row <= MOST_PLACES || run == 1 ? row : MOST_PLACES / run * run;
     for (int64_t first = 0; first < row; first += width)
         widen_by_places(m, in, (rsd_range){first, rsd_min(first + width, row)}, rows,
                         group + first / run);

@@ -17,6 +17,13 @@ static inline rsd_range_kernel *rsd_range_kernel_for(const rsd_worker *worker, r
     return dtype == RESTRIDE_F32 ? kernels->range32 : kernels->range16;
 }
 
+static inline rsd_range_kernel *rsd_column_kernel_for(const rsd_worker *worker,
+                                                      restride_dtype dtype)
+{
+    const rsd_codec_kernels *kernels = rsd_codec_kernels_of(worker->kernels);
+    return dtype == RESTRIDE_F32 ? kernels->columns32 : kernels->columns16;
+}
+
 /* Whether all are numbers of a smaller magnitude than `limit`, a power of two or infinity. */
 bool rsd_are_within(rsd_worker *worker, const char *in, int64_t count, restride_dtype dtype,
                     float limit);

@@ -31,15 +31,20 @@
     X(large_box_divisor, 16, "parts of the result", GUESS, "presets", \
       "Two boxes that each write more than one such part may share lines, and keep in step.") \
     X(search_elements, 64 << 10, "elements", GUESS, "cache", \
-      "A box this large repays slower planning: a try at larger tiles, and a search for a " \
-      "detour.") \
+      "A box this large repays slower planning: a try at larger tiles, and at another order " \
+      "of them.") \
+    X(detour_elements, 4 << 10, "elements", FITTED, "", \
+      "A box this large repays the search for a detour, if its plan is kept. The race at 16 KB " \
+      "shows the gain.") \
     X(tiny_elements, 1024, "elements", FITTED, "", \
       "A box below this that runs once is copied element by element, which takes less time than " \
       "choosing a kernel. The latency group shows the gain.") \
     X(tangled_boxes, 4, "boxes", GUESS, "", \
-      "A job with fewer is not tangled. The sweep's tangles show this and the next five.") \
+      "A job with fewer is not tangled. The sweep's tangles show this and the next six.") \
     X(tangled_run, 32, "bytes", GUESS, "", \
       "Boxes with shorter runs use their lines so poorly that a second pass costs less.") \
+    X(crumb_bytes, 4, "bytes", GUESS, "", \
+      "The same for many boxes that write shorter runs, even if they keep the source's order.") \
     X(tangled_elements, 2048, "elements", GUESS, "", \
       "Smaller boxes take so long to start that the same holds.") \
     X(tangled_divisor, 4, "parts of the result", GUESS, "", \
@@ -60,6 +65,9 @@
       "Rows a multiple of this apart crowd a few sets, so their tile leaves room for a detour.") \
     X(converting_tile_bytes, 24 << 10, "bytes", FITTED, "numbers", \
       "A tile whose values are converted, which costs most to start.") \
+    X(least_hoped_bytes, 2 << 10, "bytes", GUESS, "", \
+      "If its ops do not fit in scratch, it is halved down to this. The sweep's quantizing shows " \
+      "the gain.") \
     X(nontemporal_tile_bytes, 8 << 10, "bytes", FITTED, "suite", \
       "A tile of a plan beyond the caches, where an even pace of reads and writes counts most.") \
     X(short_span, 128, "bytes", FITTED, "suite", \
@@ -85,6 +93,11 @@
       "A gap in a packed source that is cheaper to unpack than to skip.") \
     X(tabulated_run, 1024, "elements", GUESS, "", \
       "The shortest run that repays a table of its 256 results, where its scale is its own.") \
+    X(wasteful_percent, 150, "% of a run", FITTED, "", \
+      "If its batches cover more, a run is made longer by expanding its parameters. The sweep's " \
+      "quantizing shows it.") \
+    X(looked_up_run, 64, "elements", FITTED, "", \
+      "A tile has this many for each row of a table that it uses. The sweep's lookups show it.") \
     /* Macrotiles */ \
     X(macrotile_divisor, 4, "parts of a core's own cache", GUESS, "suite", \
       "One macrotile is worked on while the next arrives, and the cache is not perfect.") \
@@ -169,7 +182,7 @@
     X(dense_swath_rows, 64, "rows", FITTED, "", \
       "A swath of those, which is shorter so that the reads stay near address order.") \
     X(conflict_factor, 3, "times", GUESS, "permutations", \
-      "How much slower a transposition is that stores to such rows.") \
+      "How much slower a move is that comes back to the lines of such rows.") \
     X(mask_percent, 150, "% of a cycle", GUESS, "suite", \
       "Each input of a shuffle's output, where the masks do not stay in registers.") \
     X(shuffle_output_cost, 2, "cycles", GUESS, "suite", \
@@ -193,6 +206,8 @@
       "A move that is as fast as memory needs no detour.") \
     X(detour_tenths, 9, "tenths", GUESS, "permutations", \
       "Costs are rough, so a detour has to cost at most this much of the direct move.") \
+    X(shrinking_tenths, 5, "tenths", GUESS, "", \
+      "The same where only a smaller tile leaves room for it. The sweep's chains show the gain.") \
     /* Pictures; the peers' group of that name shows these */ \
     X(band_bytes, 32 << 10, "bytes", FITTED, "", \
       "The rows that a resampler makes at once. Fewer cost more to start.") \

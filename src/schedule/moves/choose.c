@@ -1,5 +1,6 @@
 #include "schedule/moves/choose.h"
 
+#include "schedule/moves/crowding.h"
 #include "schedule/moves/strategy.h"
 
 /* A short run that both sides share moves as one wider element. */
@@ -26,6 +27,14 @@ static int64_t tail_cost(const rsd_move_request *m)
     return runs * m->machine->tuning->copy_cost;
 }
 
+/* Whether a kernel goes down such rows a lane at a time. A transposition weighs that itself. */
+static bool comes_back_to_crowded_lines(const rsd_move_request *m, const rsd_proposal *best)
+{
+    return best->kernel && best->own_loops == 1 &&
+           (rsd_crowds_one_set(m->machine, m->loops, m->count, best->taken, RSD_IN) ||
+            rsd_crowds_one_set(m->machine, m->loops, m->count, best->taken, RSD_OUT));
+}
+
 static void choose(rsd_move_request *m, rsd_proposal *best)
 {
     simplify(m);
@@ -49,6 +58,8 @@ static void choose(rsd_move_request *m, rsd_proposal *best)
     best->cost += tail_cost(m);
     rsd_propose_spread(m, best);
     rsd_propose_shuffle(m, best);
+    if (comes_back_to_crowded_lines(m, best))
+        best->cost *= m->machine->tuning->conflict_factor;
 }
 
 /* Brings a longer loop to the front, until that is long enough or none is longer. */

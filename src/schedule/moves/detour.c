@@ -35,7 +35,7 @@ static void lay_out(const rsd_move_request *m, const int *order, int moved, bool
     strides[moved] = inward ? m->width : size;
 }
 
-bool rsd_find_detour(const rsd_move_request *m, int64_t *strides)
+bool rsd_find_detour(const rsd_move_request *m, int tenths, int64_t *strides)
 {
     static const struct {
         int side; /* whose order the other loops keep */
@@ -43,7 +43,7 @@ bool rsd_find_detour(const rsd_move_request *m, int64_t *strides)
     } ways[] = {{RSD_OUT, true}, {RSD_OUT, false}, {RSD_IN, false}};
 
     const rsd_tuning *tuning = m->machine->tuning;
-    const int64_t direct = cost_with(*m, RSD_OUT, NULL) / 10 * tuning->detour_tenths;
+    const int64_t direct = cost_with(*m, RSD_OUT, NULL) / 10 * tenths;
     if (direct < rsd_loops_size(m->loops, m->count) * m->width / tuning->memory_pace)
         return false;
     int64_t least = direct;

@@ -8,7 +8,7 @@
 
 #include "schedule/moves/move.h"
 
-/* Whether two moves cost less than this one. If so, it gives the dense strides between them. */
-bool rsd_find_detour(const rsd_move_request *m, int64_t *strides);
+/* Whether two moves cost under `tenths` of this one. If so, it gives the strides between them. */
+bool rsd_find_detour(const rsd_move_request *m, int tenths, int64_t *strides);
 
 #endif

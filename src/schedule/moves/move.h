@@ -70,10 +70,7 @@ typedef struct rsd_move rsd_move;
 /* Calls of one kernel, with `loops` around them. */
 struct rsd_move {
     const char *name;
-    union {
-        rsd_move_kernel *kernel;
-        rsd_nibble_kernel *nibble_kernel; /* if one end is packed */
-    };
+    rsd_move_kernel *kernel; /* unused if one end is packed */
     int64_t n[RSD_MOVE_LOOPS];
     rsd_move_args args;
     int loop_count;

@@ -1,10 +1,8 @@
 /*
  * Transposition as a strategy. The longest span at each end makes a matrix, and tables say where
  * each of its rows lies. Every kernel of the instruction set that fits the rows is then weighed.
- *
- * Rows a multiple of a page apart all fall on one set of the first-level cache, and evict each
- * other. A kernel that finishes a line at one visit suffers least from that.
  */
+#include "schedule/moves/crowding.h"
 #include "schedule/moves/spans.h"
 
 enum note {
@@ -67,19 +65,9 @@ static void prepare(rsd_context *cx, const rsd_move_request *m, const rsd_propos
     move->describe = describe;
 }
 
-/* How many of `rows` successive rows at one end share a set. A way of that cache is a page. */
 static int64_t rows_in_set(const geometry *g, int end, int64_t rows)
 {
-    const int64_t way = g->machine->processor.page, line = g->machine->processor.line;
-    const int64_t stride = rsd_abs(g->across[end]), past_way = stride & (way - 1);
-    const int64_t drift = rsd_min(past_way, way - past_way);
-    const bool wanders = drift > line && (drift & (line - 1)) != 0;
-    if (stride < line || wanders)
-        return 1;
-    if (drift < line)
-        return drift == 0 ? rows : rsd_min(rows, line / drift);
-    const int64_t period = drift & -drift;
-    return rows * period <= way ? 1 : rsd_ceil_div(rows * period, way);
+    return rsd_rows_in_set(g->machine, g->across[end], rows);
 }
 
 /* Whether the rows that cross a span lie side by side, each of `bytes`. */

@@ -1,18 +1,22 @@
-/* For each instruction set: a copy whose whole lines bypass the cache. Needs v_load,
- * v_store_nontemporal and copy_within_line.
+/*
+ * For each instruction set that has such stores: a copy whose whole lines bypass the cache. The
+ * including file defines v_load, v_store_nontemporal, v_fence and copy_within_line. With more lanes
+ * than one it also has stream_lanes, for less than a vector.
  */
+
+#if LANES == 1
+#define stream_lanes(out, in, size) ((void)0)
+#endif
 
 TARGET RSD_INLINE void store_lines(char *out, const char *in, int size)
 {
-    if (size == 16) {
-        _mm_stream_si128((__m128i *)(void *)out, LOAD_128(in));
-    } else if (size == 32) {
-        _mm256_stream_si256((__m256i *)(void *)out, LOAD_256(in));
-    } else {
-        UNROLLED
-        for (int i = 0; i < size; i += (int)sizeof(vec))
-            v_store_nontemporal(out + i, v_load(in + i));
+    if (size < (int)sizeof(vec)) {
+        stream_lanes(out, in, size);
+        return;
     }
+    UNROLLED
+    for (int i = 0; i < size; i += (int)sizeof(vec))
+        v_store_nontemporal(out + i, v_load(in + i));
 }
 
 /* The bytes of a run that come before its first whole line, and after its last. */
@@ -136,7 +140,7 @@ TARGET static void copy_nontemporal(char *out, const char *in, const int64_t n[R
 
 TARGET static void fence(void)
 {
-    _mm_sfence();
+    v_fence();
 }
 
 #define NONTEMPORAL_ENTRIES                                                                        \

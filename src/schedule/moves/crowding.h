@@ -1,0 +1,37 @@
+/*
+ * A way of the first-level cache is a page. So rows that lie a multiple of a page apart all fall on
+ * one of its sets, and evict each other. A kernel that finishes a line at one visit suffers least.
+ */
+#ifndef RSD_SCHEDULE_MOVES_CROWDING_H
+#define RSD_SCHEDULE_MOVES_CROWDING_H
+
+#include "schedule/moves/move.h"
+
+/* How many of `rows` successive rows share a set. */
+static inline int64_t rsd_rows_in_set(const rsd_machine *machine, int64_t stride, int64_t rows)
+{
+    const int64_t way = machine->processor.page, line = machine->processor.line;
+    const int64_t past_way = rsd_abs(stride) & (way - 1);
+    const int64_t drift = rsd_min(past_way, way - past_way);
+    const bool wanders = drift > line && (drift & (line - 1)) != 0;
+    if (rsd_abs(stride) < line || wanders)
+        return 1;
+    if (drift < line)
+        return drift == 0 ? rows : rsd_min(rows, line / drift);
+    const int64_t period = drift & -drift;
+    return rows * period <= way ? 1 : rsd_ceil_div(rows * period, way);
+}
+
+/* Whether the loops in a mask put too many rows of one operand on a set or two. */
+static inline bool rsd_crowds_one_set(const rsd_machine *machine, const rsd_loop *loops, int count,
+                                      uint64_t mask, int operand)
+{
+    int64_t rows = 1;
+    for (int i = 0; i < count; i++) {
+        if (mask >> i & 1 && rsd_abs(loops[i].stride[operand]) >= machine->processor.page / 2)
+            rows *= rsd_rows_in_set(machine, loops[i].stride[operand], loops[i].count);
+    }
+    return rows >= machine->tuning->conflicting_rows;
+}
+
+#endif
