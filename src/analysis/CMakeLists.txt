@@ -14,6 +14,7 @@ add_library(restride_analysis OBJECT
     detect/finalists.c
     detect/fit.c
     detect/judge.c
+    detect/listing.c
     detect/order.c
     detect/pairs.c
     detect/reference.c

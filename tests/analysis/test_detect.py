@@ -148,6 +148,51 @@ def test_what_the_data_cannot_tell_apart_is_listed(detect):
     assert {("NCHW", "i8"), ("NCHW", "u8")} <= answers(small, small.astype(float))
 
 
+@pytest.mark.parametrize(
+    ("dtype", "name", "low", "high"),
+    [
+        ("i1", "i8", 0, 100),  # also u8
+        ("u1", "u8", 0, 100),  # also i8
+        ("u1", "u8", 130, 250),  # also i8, with a zero point
+        ("i1", "i8", 0, 8),  # also subnormal fp8 with a scale, and i4 with a stride
+        ("u4", "u32", 0, 100),  # also big-endian with a scale, and u8 with a pitch
+    ],
+)
+def test_a_layout_is_not_repeated_in_less_likely_types(detect, dtype, name, low, high):
+    x = np.random.default_rng(0).integers(low, high, (1, 40, 6, 7)).astype(dtype)
+    matches = detect(nc1hwc0(x, 32), x)
+    layouts = [match["layout"] for match in matches]
+    assert layouts[0] == "NC1HWC0(c0=32)"
+    assert "tensorrt:CHW32" in layouts
+    assert len(layouts) == len(set(layouts))
+    assert {(match["dtype"], match["scale"]) for match in matches} == {(name, None)}
+
+
+def test_a_type_that_is_just_as_likely_is_listed_once(detect):
+    q = np.random.default_rng(0).integers(100, size=(1, 40, 6, 7), dtype=np.int8)
+    matches = detect(nc1hwc0(q, 32), q * np.float32(0.1))
+    found = [(match["layout"], match["dtype"]) for match in matches]
+    assert found[0] == ("NC1HWC0(c0=32)", "i8")
+    assert ("tensorrt:CHW32", "i8") in found
+    assert [pair for pair in found if pair[1] != "i8"] == [("NC1HWC0(c0=32)", "u8")]
+
+
+def test_a_preset_is_listed_even_if_its_padding_passes_for_a_wider_type(detect):
+    x = np.random.default_rng(0).integers(256, size=(1, 1, 6, 7), dtype=np.uint8)
+    found = {(match["layout"], match["dtype"]) for match in detect(nc1hwc0(x, 4), x)}
+    assert {("NCHW", "i32"), ("tensorrt:CHW4", "u8")} <= found
+
+
+def test_the_buffers_declared_type_wins_over_the_references(cli, tmp_path):
+    x = np.random.default_rng(0).integers(100, size=(1, 40, 6, 7), dtype=np.int8)
+    np.save(tmp_path / "x.npy", x)
+    np.save(tmp_path / "y.npy", nc1hwc0(x, 32).view(np.uint8))
+    text = cli("detect", "y.npy", "x.npy", "--ref-layout", "NCHW").stdout
+    assert ["type", "u8"] in [line.split() for line in text.splitlines()]
+    assert "  tensorrt:CHW32\n" in text
+    assert " as " not in text
+
+
 def test_a_declared_shape_and_type_break_ties_but_do_not_mislead(cli, decode, tmp_path):
     def first(buffer, reference):
         np.save(tmp_path / "y.npy", buffer)

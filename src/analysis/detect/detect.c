@@ -18,7 +18,7 @@
  */
 #include "analysis/detect/detect.h"
 
-#include "analysis/detect/describe.h"
+#include "analysis/detect/listing.h"
 #include "analysis/detect/search.h"
 #include "analysis/picture_axes.h"
 #include "base/error.h"
@@ -60,84 +60,6 @@ typedef struct detector {
     rsa_verdict verdict;
 } detector;
 
-static void drop_all(rsa_match *list, int *count)
-{
-    for (; *count > 0; --*count)
-        rsd_free(list[*count - 1].scales);
-}
-
-/* Puts a match at its place in a list. A full list loses its last. */
-static void insert(rsa_match *list, int *count, int most, int at, const rsa_match *match)
-{
-    if (*count == most)
-        rsd_free(list[--*count].scales);
-    memmove(&list[at + 1], &list[at], (size_t)(*count - at) * sizeof *list);
-    list[at] = *match;
-    ++*count;
-}
-
-/* The cheapest come first. False if memory runs out. */
-static bool list_matches(rsa_screen *screen, const rsa_verdict *verdict, rsa_detection *result)
-{
-    int costs[RSA_MAX_MATCHES + 1] = {0};
-    drop_all(result->matches, &result->match_count);
-    for (int i = 0; i < verdict->count; i++) {
-        const rsa_finalist *finalist = &verdict->finalists[i];
-        for (int n = 0; n < finalist->candidate->name_count; n++) {
-            rsa_match match;
-            int cost = rsa_describe_match(screen, finalist, &finalist->candidate->names[n], &match);
-            if (cost < 0)
-                continue;
-            int at = result->match_count;
-            for (; at > 0 && cost < costs[at - 1]; at--)
-                costs[at] = costs[at - 1];
-            costs[at] = cost;
-            if (at == RSA_MAX_MATCHES)
-                continue;
-            if (!rsa_copy_scales(finalist, &match))
-                return false;
-            match.facts.is_weak = verdict->strength == RSA_WEAK;
-            insert(result->matches, &result->match_count, RSA_MAX_MATCHES, at, &match);
-        }
-    }
-    return true;
-}
-
-static bool same_places(const rsa_match *a, const rsa_match *b)
-{
-    return strcmp(a->layout, b->layout) == 0 && a->facts.header_bytes == b->facts.header_bytes &&
-           a->facts.reversed.index == b->facts.reversed.index &&
-           a->facts.flipped.index == b->facts.flipped.index &&
-           a->facts.alpha.index == b->facts.alpha.index;
-}
-
-/* Keeps the nearest, and of each layout only its nearest type. False if memory runs out. */
-static bool list_miss(rsa_screen *screen, const rsa_finalist *finalist, rsa_detection *result)
-{
-    rsa_match miss;
-    if (rsa_describe_match(screen, finalist, finalist->candidate->names, &miss) < 0)
-        return true;
-    rsa_match *misses = result->near_misses;
-    int at = 0;
-    for (; at < result->near_miss_count && misses[at].facts.error <= miss.facts.error; at++) {
-        if (same_places(&misses[at], &miss))
-            return true;
-    }
-    if (at == RSA_MAX_MISSES)
-        return true;
-    if (!rsa_copy_scales(finalist, &miss))
-        return false;
-    int twin = at;
-    while (twin < result->near_miss_count && !same_places(&misses[twin], &miss))
-        twin++;
-    /* A list that is taken to end at the twin loses just that. */
-    if (twin < result->near_miss_count)
-        insert(misses, &(int){twin + 1}, twin + 1, at, &miss);
-    else
-        insert(misses, &result->near_miss_count, RSA_MAX_MISSES, at, &miss);
-    return true;
-}
-
 /* A later premise says more about the buffer, so it must be clearly closer to win. */
 static restride_status record(detector *d, rsa_screen *screen, restride_error *error)
 {
@@ -146,11 +68,11 @@ static restride_status record(detector *d, rsa_screen *screen, restride_error *e
     bool enough = true;
     if (verdict->strength == RSA_MISS) {
         for (int i = 0; i < verdict->count && enough; i++)
-            enough = list_miss(screen, &verdict->finalists[i], result);
+            enough = rsa_list_miss(screen, &verdict->finalists[i], result);
     } else if (result->match_count == 0 ||
                verdict->finalists->errors.loss < 0.9 * result->matches->facts.error) {
         d->strength = verdict->strength;
-        enough = list_matches(screen, verdict, result);
+        enough = rsa_list_matches(screen, verdict, result);
     }
     return enough && !screen->out_of_memory ? RESTRIDE_OK : RSD_FAIL_MEMORY(error);
 }
@@ -174,7 +96,7 @@ static restride_status run_efforts(detector *d, rsa_screen *screen, const rsa_ef
         RSD_TRY(rsa_judge_finalists(screen, &d->verdict, error));
         /* The shortlist carries over, so this verdict replaces the last effort's. */
         if (i > 0)
-            drop_all(d->result->matches, &d->result->match_count);
+            rsa_drop_matches(d->result->matches, &d->result->match_count);
         RSD_TRY(record(d, screen, error));
         if (d->verdict.strength == RSA_CONVINCING)
             break;
@@ -251,7 +173,7 @@ static restride_status detect(const rsa_buffer *buffer, const rsa_source *refere
     if (status != RESTRIDE_OK)
         rsa_detection_release(result);
     else if (result->match_count > 0)
-        drop_all(result->near_misses, &result->near_miss_count);
+        rsa_drop_matches(result->near_misses, &result->near_miss_count);
     return status;
 }
 
@@ -266,6 +188,6 @@ restride_status rsa_detect(const rsa_buffer *buffer, const rsa_source *reference
 
 void rsa_detection_release(rsa_detection *detection)
 {
-    drop_all(detection->matches, &detection->match_count);
-    drop_all(detection->near_misses, &detection->near_miss_count);
+    rsa_drop_matches(detection->matches, &detection->match_count);
+    rsa_drop_matches(detection->near_misses, &detection->near_miss_count);
 }

@@ -140,6 +140,7 @@ static restride_status examine(judge *j, rsa_finalist *finalist, rsa_line *room,
     measure(j, finalist);
     RSD_TRY(try_channels(j, finalist, room, error));
     finalist->cost += (is_scaled(finalist) + (finalist->channels.axis >= 0)) * RSA_COST_SCALED;
+    finalist->cost += (is_scaled(finalist) || finalist->dtype != reference->dtype) * RSA_COST_CAST;
     return RESTRIDE_OK;
 }
 

@@ -244,6 +244,7 @@ restride_status rsa_reference_load(const rsa_source *source, rsa_reference *refe
     RSD_TRY(rsa_frame_of(source, frame, error));
     RSD_TRY(read_values(source, reference, error));
     rsa_frame_layout(frame, reference->layout);
+    reference->dtype = source->tensor.dtype;
 
     reference->median = estimate_median(reference);
     double deviation_sum = measure_spread(reference);

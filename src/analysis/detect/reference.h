@@ -34,6 +34,7 @@ typedef struct rsa_reference {
     rsa_frame frame;
     char layout[RSA_PLAIN_TEXT_SIZE]; /* of `values` */
     double *values;
+    restride_dtype dtype;          /* that they were stored in */
     int64_t strides[RSA_MAX_RANK]; /* elements */
     int channel_axis;              /* the one that may be reversed, or -1 */
 

@@ -24,6 +24,7 @@ enum rsa_cost {
     RSA_COST_REVERSED = 4,
     RSA_COST_SWAPPED = 4,
     RSA_COST_SCALED = 4,
+    RSA_COST_CAST = 1,      /* anything but the reference's own type without a scale */
     RSA_COST_UNDECLARED = 3 /* a type or a stored shape that is not the file's */
 };
 
