@@ -65,6 +65,8 @@ static int run_command(int argc, char **argv)
     if (!command)
         cli_fail("there is no command \"%.200s\"; see restride --help", argv[0]);
     cli_arguments arguments = cli_read_arguments(command, argc, argv);
+    if (cli_find_option(cli_options_of(command), "--shape") >= 0)
+        cli_offer_shape_option();
     return command->run(&arguments);
 }
 

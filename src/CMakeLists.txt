@@ -42,6 +42,7 @@ set(planner_sources
     layout/equivalents.c
     layout/form.c
     layout/lower.c
+    layout/missing_shape.c
     layout/notation.c
     layout/pixels.c
     layout/placement.c

@@ -4,8 +4,16 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+static bool can_take_shape;
+
+void cli_offer_shape_option(void)
+{
+    can_take_shape = true;
+}
 
 /* It must not allocate: running out of memory is reported here too. */
 static void print_message(const char *format, va_list arguments)
@@ -16,6 +24,8 @@ static void print_message(const char *format, va_list arguments)
     fflush(stdout);
     fputs("restride: ", stderr);
     cli_print_safely(stderr, message);
+    if (can_take_shape && strstr(message, RESTRIDE_MISSING_SHAPE))
+        fputs("; give the shape with --shape", stderr);
     fputc('\n', stderr);
     fflush(stderr);
 }

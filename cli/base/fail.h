@@ -18,6 +18,9 @@ RSD_PRINTF(1) _Noreturn void cli_fail(const char *format, ...);
 /* Prints the same way, and goes on. */
 RSD_PRINTF(1) void cli_note(const char *format, ...);
 
+/* From now on, a message in which the library asks for a shape also names --shape. */
+void cli_offer_shape_option(void);
+
 /* One that prints the library's notes that way, and shows no progress. */
 static inline void cli_note_text(void *context, const char *text)
 {

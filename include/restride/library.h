@@ -41,6 +41,12 @@ typedef struct restride_error {
     char message[508];
 } restride_error;
 
+/*
+ * A message has these words if it asks for a source's `shape`. A program can look for them, and add
+ * how its own users give one.
+ */
+#define RESTRIDE_MISSING_SHAPE "needs the logical shape"
+
 /* The version of the library that is running, as "0.2.0". */
 RESTRIDE_API const char *restride_version(void);
 

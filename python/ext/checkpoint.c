@@ -170,7 +170,7 @@ static PyObject *checkpoint(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *source, *destination;
     PyObject *options, *result = NULL;
-    rsp_watching watching = {0};
+    rsp_watching watching = {.has_no_shape = true};
     if (!PyArg_ParseTuple(arguments, "yyOOO!", &source, &destination, &options, &watching.progress,
                           &PyList_Type, &watching.notes))
         return NULL;

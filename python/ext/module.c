@@ -3,19 +3,29 @@
 
 PyObject *rsp_error;
 
-PyObject *rsp_raise(const restride_error *error)
+static PyObject *raise_with(const restride_error *error, const char *advice)
 {
     /* Only a signal's handler cancels a call, and its own exception is already set. */
     if (error->status == RESTRIDE_ERROR_CANCELLED)
         return NULL;
     PyObject *type = error->status == RESTRIDE_ERROR_MEMORY ? PyExc_MemoryError : rsp_error;
-    /* The message may quote a user's text, cut in the middle of a character. */
-    PyObject *message =
-        PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
+    /* The message may quote a user's text, cut in the middle of a character. "%s" mends that. */
+    PyObject *message = PyUnicode_FromFormat("%s%s", error->message, advice);
     if (message)
         PyErr_SetObject(type, message);
     Py_XDECREF(message);
     return NULL;
+}
+
+PyObject *rsp_raise(const restride_error *error)
+{
+    const char *advice = "; give the shape with shape=, as a tuple or a dict";
+    return raise_with(error, strstr(error->message, RESTRIDE_MISSING_SHAPE) ? advice : "");
+}
+
+PyObject *rsp_raise_without_advice(const restride_error *error)
+{
+    return raise_with(error, "");
 }
 
 PyObject *rsp_call_package(const char *module, const char *function, PyObject *argument)

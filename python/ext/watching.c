@@ -42,7 +42,11 @@ void rsp_start_watching(rsp_watching *watching)
 int rsp_end_watching(rsp_watching *watching, restride_status status, const restride_error *error)
 {
     PyEval_RestoreThread(watching->released.state);
-    if (status != RESTRIDE_OK && !PyErr_Occurred())
-        rsp_raise(error);
+    if (status != RESTRIDE_OK && !PyErr_Occurred()) {
+        if (watching->has_no_shape)
+            rsp_raise_without_advice(error);
+        else
+            rsp_raise(error);
+    }
     return PyErr_Occurred() ? -1 : 0;
 }

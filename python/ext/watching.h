@@ -9,6 +9,7 @@
 typedef struct rsp_watching {
     PyObject *progress; /* a function of (done, total), or None */
     PyObject *notes;    /* a list to add to, or NULL */
+    bool has_no_shape;  /* whether the call lacks shape=, so that an error must not name it */
     rsp_released released;
     restride_watcher watcher;
 } rsp_watching;

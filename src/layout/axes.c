@@ -1,12 +1,6 @@
 /* Axis letters: finding them, matching them and supplying them. */
 #include "layout/layout.h"
-
-static char synonym(char letter)
-{
-    static const char pairs[] = "NOCI";
-    const char *found = strchr(pairs, letter);
-    return (char)(found && letter ? pairs[(found - pairs) ^ 1] : '\0');
-}
+#include "layout/synonyms.h"
 
 static int position_of(const char *axes, char letter)
 {
@@ -22,7 +16,7 @@ int rsd_find_axis(const char *axes, char letter, const char *own)
     int position = position_of(axes, letter);
     if (position >= 0)
         return position;
-    char other = synonym(letter);
+    char other = rsd_axis_synonym(letter);
     return position_of(own, other) < 0 ? position_of(axes, other) : -1;
 }
 

@@ -1,5 +1,6 @@
 /* Binds a layout's text to a tensor: finds the extents, matches the axes and builds the chain. */
 #include "layout/layout.h"
+#include "layout/missing_shape.h"
 
 void rsd_match_letters(rsd_context *cx, rsd_chain *chain, const char *axes, const char *own,
                        const char *name)
@@ -179,24 +180,6 @@ static void add_implied(rsd_context *cx, const rsd_spec *spec, const rsd_known_f
     }
 }
 
-static _Noreturn void refuse_unknown(rsd_context *cx, const char *name, const char *axes,
-                                     const int64_t *extents, const char *reason)
-{
-    char missing[2 * RSD_LETTERS] = "";
-    int length = 0;
-    for (int i = 0; axes[i]; i++) {
-        if (extents[i] < 0 && length > 0)
-            missing[length++] = ',';
-        if (extents[i] < 0)
-            missing[length++] = rsd_lower(axes[i]);
-    }
-    rsd_fail(
-        cx, RESTRIDE_ERROR_SHAPE,
-        "%s needs the logical shape, by position or by name (%c=...): %s, so the extent%s of %s "
-        "%s unknown",
-        name, missing[0], reason, length > 1 ? "s" : "", missing, length > 1 ? "are" : "is");
-}
-
 /*
  * The extents of a source's own axes (after any leading ones), from those given by name and the
  * stored shape. An axis that `order` lacks must be 1, so padding cannot hide it.
@@ -237,14 +220,14 @@ static rsd_shape infer_shape(rsd_context *cx, const restride_tensor *tensor, con
         if (extents[i] >= 0)
             continue;
         if (readable)
-            refuse_unknown(cx, name, form->axes, extents,
-                           "the stored shape hides it in padding "
-                           "or in a merged axis");
+            rsd_refuse_missing_shape(cx, facts, name, form->axes, extents,
+                                     "the stored shape hides it in padding or in a merged axis");
         if (!tensor->stored_shape)
-            refuse_unknown(cx, name, form->axes, extents, "there is no stored shape");
+            rsd_refuse_missing_shape(cx, facts, name, form->axes, extents,
+                                     "there is no stored shape");
         if (facts->stored.rank == 1)
-            refuse_unknown(
-                cx, name, form->axes, extents,
+            rsd_refuse_missing_shape(
+                cx, facts, name, form->axes, extents,
                 rsd_format(cx, "the stored shape %s is flat", rsd_shape_text(cx, facts->stored)));
         if (spec->plain && !spaced)
             refuse_rank(cx, facts->stored, name, form->axes);
@@ -286,7 +269,11 @@ void rsd_bind_source(rsd_context *cx, const restride_tensor *tensor, const rsd_s
                      const char *order, restride_layout *layout)
 {
     layout->element = rsd_element_of(cx, tensor, tensor->dtype, tensor->element_size);
-    rsd_facts facts = {tensor->dtype, rsd_element_bits(layout->element), -1, NULL, {0, NULL}};
+    rsd_facts facts = {.dtype = tensor->dtype,
+                       .element_bits = rsd_element_bits(layout->element),
+                       .rank = -1,
+                       .shape_axes = tensor->shape_axes,
+                       .destination_axes = spec->preset && *spec->axes ? order : NULL};
     if (tensor->stored_shape)
         facts.stored = rsd_shape_from(cx, "stored_shape", tensor->stored_rank, tensor->stored_shape,
                                       RSD_MAX_RANK);
@@ -324,7 +311,8 @@ void rsd_bind_destination(rsd_context *cx, const restride_tensor *tensor, const 
         logical.axes = letters_for(cx, spec, logical);
     layout->logical = logical;
     layout->element = element;
-    rsd_facts facts = {element.dtype, rsd_element_bits(element), -1, NULL, {0, NULL}};
+    rsd_facts facts = {
+        .dtype = element.dtype, .element_bits = rsd_element_bits(element), .rank = -1};
     bind(cx, tensor, spec, &facts, layout);
     rsd_refuse_overlap(cx, layout);
 }

@@ -17,6 +17,13 @@ typedef struct rsd_facts {
      */
     const int64_t *extents;
     rsd_shape stored; /* a source's, if it has one; otherwise of rank 0 */
+
+    /*
+     * The letters that the user has written for a source's axes, or NULL; they are for messages.
+     * The destination's are given only to a preset that matches by letter. Any other layout has its
+     * own letters in its text, or goes by position.
+     */
+    const char *shape_axes, *destination_axes;
 } rsd_facts;
 
 #endif

@@ -1,6 +1,7 @@
 /* The table of named layouts. docs/catalogue.md is generated from it. */
 #include "layout/presets.h"
 
+#include "layout/missing_shape.h"
 #include "layout/recurrent.h"
 
 #define USUAL(...) ((const int64_t[]){__VA_ARGS__, 0})
@@ -99,9 +100,8 @@ static const char *bundled(rsd_context *cx, const rsd_facts *facts, const int64_
     if (group_count == 1)
         return NULL;
     if (facts->extents[0] < 0 || facts->extents[1] < 0)
-        rsd_fail(cx, RESTRIDE_ERROR_SHAPE,
-                 "a layout with groups needs the logical shape, by position or by name "
-                 "(n=..., c=...): the stored shape hides both in padding");
+        rsd_refuse_missing_shape(cx, facts, "a layout with groups", "NC", facts->extents,
+                                 "the stored shape hides it in padding");
     long long outputs = rsd_max(facts->extents[0] / group_count, 1);
     int64_t to_fill_columns = times_to_fill(facts->extents[1], columns);
     int64_t to_fill_rows = times_to_fill(outputs, rows);

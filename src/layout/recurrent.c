@@ -1,6 +1,7 @@
 #include "layout/recurrent.h"
 
 #include "base/text.h"
+#include "layout/missing_shape.h"
 
 enum {
     TILE = 16,
@@ -107,9 +108,10 @@ const char *rsd_spell_lstm(rsd_context *cx, const rsd_facts *facts, int64_t *val
 {
     const int64_t columns = facts->extents[0], rows = facts->extents[1];
     if ((rows < 0 && values[0] == 0) || (columns < 0 && values[1] == 0))
-        rsd_fail(cx, RESTRIDE_ERROR_SHAPE,
-                 "FRACTAL_ZN_LSTM needs the logical shape, by position or by name (n=..., c=...), "
-                 "or the sizes, as FRACTAL_ZN_LSTM(input_size=...,hidden_size=...)");
+        rsd_fail(
+            cx, RESTRIDE_ERROR_SHAPE,
+            "FRACTAL_ZN_LSTM %s, or the sizes, as FRACTAL_ZN_LSTM(input_size=...,hidden_size=...)",
+            rsd_ask_for_shape(cx, facts, "NC", facts->extents));
     values[1] = lstm_hidden_size(cx, columns, values[1]);
     values[0] = lstm_input_size(cx, rows, values[0], values[1]);
     const char *c = two_segments(cx, 'c', values[0]);
