@@ -17,6 +17,9 @@
 /* What may stand between a path's parts: "/" everywhere, and on Windows a backslash too. */
 extern const char rsd_separators[];
 
+/* The characters that no part of a path may have. Only Windows has any. */
+extern const char rsd_barred_characters[];
+
 /* The length of what comes before the first part: "/", "C:/", "//server/share/" or nothing. */
 size_t rsd_root_length(const char *path);
 
@@ -46,6 +49,7 @@ typedef struct rsd_file_facts {
     rsd_file_time modified; /* its bytes */
     rsd_file_time changed;  /* its bytes, its names or its permissions */
     uint64_t volume, number;
+    bool is_anonymous; /* it has no volume and number, as is so for Windows' pipes and devices */
 } rsd_file_facts;
 
 /* The first follows a link, and the second describes the link itself. */
@@ -59,7 +63,7 @@ static inline bool rsd_exists(rsd_file_facts facts)
 
 static inline bool rsd_same_file(rsd_file_facts a, rsd_file_facts b)
 {
-    return a.volume == b.volume && a.number == b.number;
+    return !a.is_anonymous && !b.is_anonymous && a.volume == b.volume && a.number == b.number;
 }
 
 static inline bool rsd_same_time(rsd_file_time a, rsd_file_time b)
@@ -74,6 +78,7 @@ static inline bool rsd_is_unchanged(rsd_file_facts before, rsd_file_facts now)
            rsd_same_time(before.modified, now.modified);
 }
 
+/* Whether the permissions allow it. */
 bool rsd_may_read(const char *path);
 bool rsd_may_write(const char *path);
 

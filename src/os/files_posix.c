@@ -29,6 +29,7 @@ static int descriptor_of(const rsd_file *file)
 }
 
 const char rsd_separators[] = "/";
+const char rsd_barred_characters[] = "";
 
 size_t rsd_root_length(const char *path)
 {

@@ -66,13 +66,16 @@ rsd_file_facts rsd_facts_of_file(const rsd_file *file)
     const DWORD type = GetFileType(handle);
     DWORD mode;
     if (type == FILE_TYPE_CHAR)
-        return (rsd_file_facts){.kind = GetConsoleMode(handle, &mode) ? RSD_TERMINAL : RSD_DEVICE};
+        return (rsd_file_facts){.kind = GetConsoleMode(handle, &mode) ? RSD_TERMINAL : RSD_DEVICE,
+                                .is_anonymous = true};
     if (type == FILE_TYPE_PIPE)
-        return (rsd_file_facts){.kind = RSD_PIPE};
+        return (rsd_file_facts){.kind = RSD_PIPE, .is_anonymous = true};
     rsd_file_facts facts = facts_on_disk(handle);
 
     /* Wine tells nothing about a file that a Unix shell has redirected. */
-    if (file->is_standard && (facts.kind == RSD_UNREACHABLE || !is_at_start(handle)))
+    if (file->is_standard && facts.kind == RSD_UNREACHABLE)
+        return (rsd_file_facts){.kind = RSD_PIPE, .is_anonymous = true};
+    if (file->is_standard && !is_at_start(handle))
         facts.kind = RSD_PIPE;
     return facts;
 }
@@ -198,8 +201,10 @@ FILE *rsd_stream_of(const rsd_file *file)
         return NULL;
     }
     FILE *stream = _fdopen(descriptor, "rb");
-    if (!stream)
+    if (!stream) {
         _close(descriptor);
+        errno = EMFILE; /* _fdopen gives no cause when the streams are used up */
+    }
     return stream;
 }
 

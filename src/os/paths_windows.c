@@ -9,6 +9,7 @@
 #include <wchar.h>
 
 const char rsd_separators[] = "/\\";
+const char rsd_barred_characters[] = ":*?\"<>|";
 
 static bool has_drive(const char *path)
 {
@@ -47,7 +48,7 @@ static rsd_file_facts facts_of(const char *path, DWORD flags)
     /* Opening a pipe to ask would use up its connection. */
     static const char pipes[] = "\\\\.\\pipe\\";
     if (_strnicmp(path, pipes, strlen(pipes)) == 0)
-        return (rsd_file_facts){.kind = RSD_PIPE};
+        return (rsd_file_facts){.kind = RSD_PIPE, .is_anonymous = true};
 
     HANDLE handle = open_existing(path, FILE_READ_ATTRIBUTES, flags);
     if (!handle)
@@ -72,7 +73,8 @@ static bool may_open(const char *path, DWORD access)
     if (rsd_facts_of(path).kind == RSD_PIPE)
         return true;
     HANDLE handle = open_existing(path, access, 0);
-    return handle && CloseHandle(handle);
+    /* Another run holds its output without sharing for a moment after renaming it into place. */
+    return handle ? CloseHandle(handle) : GetLastError() == ERROR_SHARING_VIOLATION;
 }
 
 bool rsd_may_read(const char *path)

@@ -9,6 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    MOST_STREAMS = 2048 /* all that msvcrt.dll allows */
+};
+
 static void (*before_the_end)(void);
 
 /* The console outlives the program. This is 0 if there is none. */
@@ -50,6 +54,10 @@ bool rsd_prepare_program(int *argc, char ***argv, void (*clean_up)(void))
     /* Unbuffered text would reach a console byte by byte, and tear its characters. */
     setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+
+    /* Each open .npz takes a C stream, and there are only 512 at first. */
+    _setmaxstdio(MOST_STREAMS);
+
     earlier_code_page = GetConsoleOutputCP();
     if (SetConsoleOutputCP(CP_UTF8))
         atexit(restore_console);

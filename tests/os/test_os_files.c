@@ -173,6 +173,17 @@ TEST(a_temporary_replaces_a_file_that_is_being_read)
     assert_listing("target ");
 }
 
+/* Another run holds its output like this for a moment after renaming it into place. */
+TEST(a_file_that_is_held_still_counts_as_writable)
+{
+    empty_folder();
+    rsd_temporary *held = rsd_create_temporary(IN("held"), IN("target"));
+    assert_non_null(held);
+    assert_true(rsd_may_write(IN("held")));
+    rsd_remove_temporary(held);
+    assert_false(rsd_may_write(IN("held")));
+}
+
 TEST(only_a_temporary_that_nobody_holds_is_stale)
 {
     empty_folder();
@@ -287,5 +298,6 @@ RUN_TESTS(CASE(paths_are_divided_as_the_system_does), CASE(names_and_bytes_are_k
           CASE(a_folder_resolves_as_far_as_it_exists), CASE(a_time_can_be_copied_exactly),
           CASE(a_scratch_file_has_offsets_past_4_gib_and_a_stream_of_its_own),
           CASE(a_temporary_replaces_a_file_that_is_being_read),
+          CASE(a_file_that_is_held_still_counts_as_writable),
           CASE(only_a_temporary_that_nobody_holds_is_stale), CASE(a_lock_has_one_holder_at_a_time),
           CASE(globs_match_as_in_the_shell), CASE(printed_text_can_be_captured))

@@ -50,6 +50,21 @@ def test_standard_input_may_be_a_file(cli, tmp_path):
     np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), X)
 
 
+def test_a_device_is_not_taken_for_the_pipe_beside_it(cli, tmp_path):
+    np.save(tmp_path / "x.npy", X)
+    flags = ["--axis", "0", "--out-format", "raw"]
+    assert cli("split", "x.npy", "NUL", "-", *flags, text=False).stdout == X[4:].tobytes()
+    assert "the same file" in cli("split", "x.npy", "-", "-", *flags, status=2).stderr
+
+
+@pytest.mark.parametrize("character", ":?")
+def test_a_character_that_no_name_may_have_is_named(cli, tmp_path, character):
+    np.save(tmp_path / "x.npy", X)
+    message = cli("convert", "x.npy", f"12{character}30.npy", status=2).stderr
+    assert f"cannot have '{character}'" in message
+    assert names_in(tmp_path) == ["x.npy"]
+
+
 def test_ctrl_c_removes_the_temporary(restride_program, tmp_path):
     np.save(tmp_path / "x.npy", X)
     # The result has 4 GB, and takes far longer to write than the signal takes to come.
@@ -90,6 +105,14 @@ def test_an_input_can_be_written_over(cli, tmp_path):
     np.testing.assert_array_equal(both["a"], X.T)
     np.testing.assert_array_equal(both["b"], X)
     assert names_in(tmp_path) == ["m.safetensors", "x.npy"]
+
+
+def test_more_archives_than_the_c_library_has_streams_for_at_first(cli, tmp_path):
+    names = [f"{i}.npz" for i in range(520)]
+    for i, name in enumerate(names):
+        np.savez(tmp_path / name, x=[i])
+    cli("concat", *names, "y.npy", "--axis", "0")
+    np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), np.arange(len(names)))
 
 
 def test_a_model_goes_into_new_folders_and_is_resumed(cli, tmp_path):

@@ -6,6 +6,7 @@
 #include "files/io/write_behind.h"
 #include "os/files.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -51,8 +52,11 @@ static void open_path(rsf_output *output, const char *path, opening way)
         output->handle = output->direct = rsd_open_to_write(path);
         return;
     }
-    /* A rename would replace a read-only file. */
-    if (rsd_exists(old) && !rsd_may_write(path))
+    /*
+     * A rename would replace a read-only file. One that has just gone is no obstacle: where a file
+     * is replaced in two steps, another run may be between them.
+     */
+    if (rsd_exists(old) && !rsd_may_write(path) && errno != ENOENT)
         return;
 
     output->target = replaces_link ? rsf_make_path("%s", path) : rsd_follow_links(path);
@@ -81,6 +85,10 @@ static restride_status open_output(const char *path, opening way, rsf_output **o
     *output = NULL;
     if (standard && rsd_facts_of_standard_output().kind == RSD_TERMINAL)
         return RSD_FAIL_IO(error, "standard output is a terminal; send it to a file or a pipe");
+    const char *barred = strpbrk(path + rsd_root_length(path), rsd_barred_characters);
+    if (barred)
+        return RSD_FAIL_IO(error, "cannot write %s: on this system a file's name cannot have '%c'",
+                           rsd_place_tail(path), *barred);
 
     rsf_output *made = new_output(standard ? "standard output" : path);
     if (!made)
