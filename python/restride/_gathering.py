@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ._core import operand
+from ._core import Error, operand
 from ._operations import one_step
 from ._planning import cache
 from ._types import Array, Axes, Axis, Counts, DType, Numbers, Shape
@@ -49,7 +49,10 @@ def expand(
            [2, 2, 2]])
     """
     step = ("expand", shape)
-    return _run(one_step(step, layout, src_shape, src_dtype), x, out, threads, None)
+    try:
+        return _run(one_step(step, layout, src_shape, src_dtype), x, out, threads, None)
+    except Error as error:
+        raise Error(str(error).replace("shape with shape=", "shape with src_shape=")) from None
 
 
 def roll(

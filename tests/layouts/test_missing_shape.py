@@ -52,6 +52,7 @@ def test_python_names_its_keyword():
     ):
         assert "the extents of o,i,h,w are unknown; give the shape with shape=" in message
         assert "--shape" not in message
+    assert "with src_shape=" in message_of(lambda: restride.expand(TILES, 1, layout="FRACTAL_Z"))
 
 
 def test_checkpoint_does_not_name_an_option_that_it_lacks(cli, tmp_path):
