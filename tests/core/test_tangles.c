@@ -63,4 +63,39 @@ TEST(tangled_chains_match_the_reference)
     assert_true(2 * computing >= count && 2 * passing >= count);
 }
 
-RUN_TESTS(CASE(tangled_chains_match_the_reference))
+/* Two steps of any of these kinds, and then a take. */
+static ref_case *taking_case(uint64_t seed)
+{
+    static const ref_step_kind before[] = {REF_CAST, REF_NORMALIZE, REF_PAD,       REF_DEQUANTIZE,
+                                           REF_TILE, REF_SLICE,     REF_TRANSPOSE, REF_QUANTIZE};
+    ref_random random = {seed};
+    ref_case *c = ref_allocate(1, sizeof *c);
+    c->seed = seed;
+    c->input = (ref_tensor){{3, {ROWS, COLUMNS, ref_between(&random, 5, 9)}},
+                            .type = ref_random_type(&random, false)};
+    for (int i = 0; i < 2; i++)
+        try_step(&random, c, before[ref_below(&random, REF_COUNT(before))]);
+    try_step(&random, c, REF_TAKE);
+    ref_random_storage(&random, &c->input, 0, true, &c->source);
+    ref_random_storage(&random, last(c), 0, false, &c->destination);
+    ref_case_finish(&random, c);
+    return c;
+}
+
+TEST(takes_in_a_second_pass_match_the_reference)
+{
+    const int wanted = 3 + 2 * CASES / thinning();
+    int found = 0;
+    for (int seed = 1; seed <= 100 * wanted && found < wanted; seed++) {
+        ref_case *c = taking_case((uint64_t)seed);
+        if (case_plan_says(c, RESTRIDE_STORES_AUTO, "pass 2 of 2*over indices")) {
+            found++;
+            assert_true(trial_passes(c));
+        }
+        ref_case_destroy(c);
+    }
+    assert_int_equal(found, wanted);
+}
+
+RUN_TESTS(CASE(tangled_chains_match_the_reference),
+          CASE(takes_in_a_second_pass_match_the_reference))

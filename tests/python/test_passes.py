@@ -9,6 +9,8 @@ planes = random.integers(0, 256, (9, 7, 123, 32), np.uint8)
 matrix = random.normal(size=(1603, 329)).astype(np.float32)
 means, scales = random.normal(size=(2, 329)).astype(np.float32)
 columns = random.permutation(329)
+ragged = random.uniform(1, 2, (1603, 11)).astype(np.float32)
+codes = random.integers(0, 256, (1603, 329), np.uint8)
 widths = [(0, 0), (1, 2), (0, 0), (0, 0)]
 
 CASES = {
@@ -27,6 +29,22 @@ CASES = {
     "scales, then a take among them": (
         restride.view(matrix).normalize(means, scales, axis=1).take(columns, axis=1),
         ((matrix - means) * scales)[:, columns],
+    ),
+    "ragged blocks of scales, then a take": (
+        restride.view(codes).dequantize(ragged, block=(1, 32)).take(columns, axis=1),
+        (codes * np.repeat(ragged, 32, axis=1)[:, :329])[:, columns],
+    ),
+    "a pad, then a take": (
+        restride.view(matrix).pad([(0, 0), (2, 1)], 7).take(columns + 1, axis=1),
+        np.pad(matrix, [(0, 0), (2, 1)], constant_values=7)[:, columns + 1],
+    ),
+    "a tile, then a take": (
+        restride.view(matrix).tile((1, 2)).take(2 * columns, axis=1),
+        np.tile(matrix, (1, 2))[:, 2 * columns],
+    ),
+    "a transposition, then a roll": (
+        restride.view(planes).transpose((3, 2, 0, 1)).roll(1, 3),
+        np.roll(planes.transpose(3, 2, 0, 1), 1, 3),
     ),
     "scales after a tangled reshape": (
         restride.view(matrix).transpose().reshape((1603, 329)).normalize(means, scales, axis=1),
