@@ -215,6 +215,12 @@ if(RESTRIDE_HAS_STRINGOP_STRATEGY)
     set_source_files_properties(${planner_sources} PROPERTIES COMPILE_OPTIONS
                                 -mstringop-strategy=libcall)
 endif()
+
+# The planner has no long loops, so padding its code to aligned places would only add 15 KB.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    set_property(SOURCE ${planner_sources} APPEND PROPERTY COMPILE_OPTIONS
+                 -fno-align-functions -fno-align-jumps -fno-align-loops)
+endif()
 if(RESTRIDE_SIMDE)
     target_compile_definitions(restride_objects PRIVATE RSD_SIMDE)
     set_property(SOURCE kernels/x86/avx512.c kernels/x86/avx512_codecs.c

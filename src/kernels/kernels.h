@@ -21,7 +21,8 @@ enum {
     RSD_SPARE_ROWS = 16, /* copies of a table's first or last entry */
     RSD_SHUFFLE_INPUTS = 16,
     RSD_SPREAD_INPUTS = 8,
-    RSD_MOST_STRANDS = 9,
+    RSD_MOST_STRANDS = 14,
+    RSD_MOST_MASKED = 9,   /* strands of a weave by masks */
     RSD_MOST_CHANNELS = 4, /* strands of a weave that needs no masks */
     RSD_WEAVE_ROUNDS = 4,
     RSD_SHUFFLE_ZERO = 0x80 /* in a mask: take nothing from this input */
@@ -74,10 +75,15 @@ typedef enum rsd_spread_kind {
 typedef struct rsd_weave {
     int count, width;
     const int64_t *strands;
-    const int64_t *groups;           /* where the woven elements of each lane of the strands lie */
-    int64_t lanes[RSD_MOST_STRANDS]; /* in a group, the one that each strand starts */
-    uint8_t turns[RSD_WEAVE_ROUNDS][RSD_LANE]; /* the places that each round moves on */
-    uint8_t masks[RSD_MOST_STRANDS][RSD_LANE];
+    const int64_t *groups; /* where the woven elements of each group lie */
+    union {
+        struct {                            /* by masks */
+            int64_t lanes[RSD_MOST_MASKED]; /* in a group, the one that each strand starts */
+            uint8_t turns[RSD_WEAVE_ROUNDS][RSD_LANE]; /* the places that each round moves on */
+            uint8_t masks[RSD_MOST_MASKED][RSD_LANE];
+        };
+        uint16_t picks[3][RSD_LINE / 2]; /* by permutes: each word's place in two vectors */
+    };
 } rsd_weave;
 
 typedef struct rsd_move_args {
@@ -423,8 +429,10 @@ typedef struct rsd_kernels {
     const rsd_transposer_list *transposers;
     rsd_move_kernel *shuffle[RSD_SHUFFLE_INPUTS + 1]; /* by input count; NULL where there is none */
     rsd_move_kernel *spread[RSD_SPREAD_INPUTS + 1][RSD_SPREAD_KINDS]; /* the same */
-    rsd_move_kernel
-        *weave[RSD_MOST_STRANDS + 1][2]; /* by strands; and then by whether it parts them */
+
+    /* By strands, and then by whether it parts them. Permutes serve elements of 2 and 4 bytes. */
+    rsd_move_kernel *weave[RSD_MOST_STRANDS + 1][2], *weave_by_permutes[RSD_MOST_STRANDS + 1][2];
+
     rsd_move_kernel *copy_nontemporal;   /* a copy that bypasses the cache; or NULL */
     rsd_move_kernel *gather_nontemporal; /* the same for a gather into whole aligned lines */
     void (*fence)(void);

@@ -131,4 +131,11 @@ RSD_INLINE void rsd_pace_all(rsd_prefetcher *prefetcher, int64_t *owed, int64_t 
         rsd_prefetch_round(prefetcher);
 }
 
+/* The same out of line, so that a loop needs no registers for it. Returns what is then owed. */
+RSD_ONCE_A_FILE int64_t rsd_pace_apart(rsd_prefetcher *prefetcher, int64_t owed, int bytes)
+{
+    rsd_pace_all(prefetcher, &owed, bytes);
+    return owed;
+}
+
 #endif

@@ -223,12 +223,28 @@ static int side_to_grow(const bool stuck[2], bool source_is_due)
     return source_is_due && !stuck[RSD_SOURCE] ? RSD_SOURCE : RSD_DESTINATION;
 }
 
+/* Whether the tile only copies runs of a line or more. */
+static bool copies_lines(const rsd_tiler *t)
+{
+    const int64_t width = t->traits->out_width;
+    return t->count > 0 && t->traits->fused.count == 0 && t->loops->stride[RSD_SOURCE] == width &&
+           t->loops->stride[RSD_DESTINATION] == width && t->loops->count * width >= RSD_LINE;
+}
+
+/* Long runs that stay in the caches are best written in order, with no regard for the source's. */
+static bool follows_destination(const rsd_tiler *t)
+{
+    return t->is_resident && copies_lines(t) &&
+           t->loops->count * t->traits->out_width >= t->tuning->ordered_run;
+}
+
 rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
 {
     const int64_t hoped = t->traits->hoped_bytes;
     const int64_t short_limit =
         hoped > 0 ? rsd_min(hoped, t->tuning->tile_bytes) : t->tuning->tile_bytes;
     bool stuck[2] = {false, false};
+    stuck[RSD_SOURCE] = follows_destination(t);
     while (!stuck[RSD_DESTINATION] || !stuck[RSD_SOURCE]) {
         const int64_t read = rsd_span_bytes(t, &e, RSD_SOURCE);
         const int64_t written = rsd_span_bytes(t, &e, RSD_DESTINATION);
@@ -237,14 +253,6 @@ rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
         stuck[side] = !rsd_grow_tile(t, &e, side, is_short ? short_limit : t->tile_bytes);
     }
     return e;
-}
-
-/* Whether the tile only copies runs of a line or more. */
-static bool copies_lines(const rsd_tiler *t)
-{
-    const int64_t width = t->traits->out_width;
-    return t->count > 0 && t->traits->fused.count == 0 && t->loops->stride[RSD_SOURCE] == width &&
-           t->loops->stride[RSD_DESTINATION] == width && t->loops->count * width >= RSD_LINE;
 }
 
 static bool reads_enough(const rsd_tiler *t, const rsd_extents *e)
@@ -281,6 +289,7 @@ rsd_extents rsd_macrotile_around(const rsd_tiler *t, rsd_extents e, int64_t limi
 {
     include_repeats(t, &e, limit / 2);
     bool stuck[2] = {false, false};
+    stuck[RSD_SOURCE] = follows_destination(t);
     while (!stuck[RSD_DESTINATION] || !stuck[RSD_SOURCE]) {
         if (reads_enough(t, &e))
             break;

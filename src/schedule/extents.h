@@ -22,6 +22,7 @@ typedef struct rsd_tiler {
     const rsd_loop *loops;
     rsd_side sides[2];
     int64_t tile_bytes;
+    bool is_resident; /* the plan stays in the caches, and is not prefetched */
 } rsd_tiler;
 
 typedef struct rsd_extents {

@@ -89,6 +89,7 @@ void rsd_choose_tiling(rsd_context *cx, const rsd_traffic *traffic, rsd_task *ta
     task->traits.uses_scratch =
         may_bypass ||
         !(goes_run_by_run(task) || (!traffic->prefetches && transposes_directly(task)));
+    t.is_resident = !traffic->prefetches && !may_bypass;
     t.tile_bytes = tile_bytes_of(&t, traffic);
 
     int64_t *along = RSD_NEW(cx, int64_t, t.count);

@@ -1,7 +1,7 @@
 /* Strategies that small random cases seldom reach: detours, weaves, swaths and larger tiles. */
 #include "trial.h"
 
-#include "kernels/kernels.h"
+#include "api/plan.h"
 
 #include <reference/generate.h>
 
@@ -164,6 +164,52 @@ TEST(weaves)
     }
 }
 
+/* Transposes a matrix of words, as planned for the family whose permutes are cheap. */
+static void check_permuting(int64_t rows, int64_t columns, int words)
+{
+    const rsd_processor zen = {.family = RSD_FAMILY_ZEN,
+                               .private_cache = 1 << 20,
+                               .shared_cache = 1 << 25,
+                               .line = 64,
+                               .page = 4096};
+    const rsd_machine machine = rsd_machine_of(zen, rsd_find_kernels("avx512"));
+    const restride_dtype dtype = words == 1 ? RESTRIDE_U16 : RESTRIDE_U32;
+    const size_t size = (size_t)(rows * columns * words) * sizeof(uint16_t);
+    restride_plan *plan;
+    assert_ok(rsd_plan_for(&machine, TENSOR("HW", dtype, SHAPE(rows, columns)), NULL, TENSOR("WH"),
+                           NULL, &plan, &error));
+    assert_true(plan_says(plan, "by permutes"));
+
+    guarded in = guarded_create(NULL, size, GUARD_AFTER),
+            out = guarded_create(NULL, size, GUARD_AFTER);
+    uint16_t *from = (uint16_t *)(void *)in.data, *to = (uint16_t *)(void *)out.data;
+    for (int64_t i = 0; i < rows * columns * words; i++)
+        from[i] = (uint16_t)i;
+    assert_ok(restride_plan_run(plan, from, size, to, size, &error));
+    for (int64_t i = 0; i < rows * columns * words; i++) {
+        const int64_t row = i / words % rows, column = i / words / rows;
+        assert_int_equal(to[i], (row * columns + column) * words + i % words);
+    }
+    assert_true(guarded_is_intact(&out));
+    guarded_destroy(&in);
+    guarded_destroy(&out);
+    restride_plan_destroy(plan);
+}
+
+TEST(weaves_by_permutes)
+{
+    if (!restride_isa_available("avx512"))
+        skip();
+    for (int words = 1; words <= 2; words++) {
+        for (int strands = 4; strands <= RSD_MOST_STRANDS; strands++) {
+            for (int64_t length = 609; length <= 640 && strands * words != 16; length++) {
+                check_permuting(length, strands, words);
+                check_permuting(strands, length, words);
+            }
+        }
+    }
+}
+
 TEST(swaths)
 {
     if (!restride_isa_available("avx2"))
@@ -199,6 +245,7 @@ TEST(conversions_that_stream_their_results)
     try_those_that_say(arithmetic_case, RESTRIDE_STORES_STREAMING, "streaming its results");
 }
 
-RUN_TESTS(CASE(detours), CASE(weaves), CASE(swaths), CASE(detours_to_rows_a_page_apart),
-          CASE(conversions), CASE(conversions_that_expand_their_parameters),
+RUN_TESTS(CASE(detours), CASE(weaves), CASE(weaves_by_permutes), CASE(swaths),
+          CASE(detours_to_rows_a_page_apart), CASE(conversions),
+          CASE(conversions_that_expand_their_parameters),
           CASE(conversions_that_stream_their_results))

@@ -164,7 +164,7 @@ static void lower_thresholds(rsd_tuning *tuning)
     tuning->least_bundled_bytes = tuning->search_elements = 0;
     tuning->long_run = tuning->fair_run = 16;
     tuning->bundled_tile_bytes = 1024;
-    tuning->spread_start_cost = 0;
+    tuning->spread_start_cost = tuning->permute_cost = 0;
 }
 
 static restride_status plan_for_trial(const restride_tensor *source, const restride_steps *steps,

@@ -49,13 +49,6 @@ TARGET RSD_INLINE void transpose_piece(vec rows[RSD_LANE], const char *in, const
 #endif
 }
 
-/* Out of line, so that the loops need no registers for it. */
-TARGET RSD_APART static int64_t prefetch_for(rsd_prefetcher *prefetcher, int64_t owed, int bytes)
-{
-    rsd_pace_all(prefetcher, &owed, bytes);
-    return owed;
-}
-
 /* A walk goes along even rows, and along a run at the other end. */
 typedef struct walk {
     uintptr_t row, run;
@@ -81,7 +74,7 @@ TARGET RSD_INLINE bool walk_on(walk *w, int rows, piece_shape shape)
     if (!SELDOM(w->left < w->floor))
         return true;
     if (SELDOM(w->floor != 0))
-        w->owed = prefetch_for(w->prefetcher, w->owed, rows_written(shape) * (int)sizeof(vec));
+        w->owed = rsd_pace_apart(w->prefetcher, w->owed, rows_written(shape) * (int)sizeof(vec));
     if (w->left == -rows)
         return false;
     const int64_t back = rsd_min(w->left, 0);

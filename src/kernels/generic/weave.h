@@ -4,7 +4,7 @@
  */
 
 typedef struct held_weave {
-    vec turns[RSD_WEAVE_ROUNDS], masks[RSD_MOST_STRANDS];
+    vec turns[RSD_WEAVE_ROUNDS], masks[RSD_MOST_MASKED];
 } held_weave;
 
 /* Each place in a lane moves on by its own number of vectors, one bit of that number at a time. */
@@ -13,7 +13,7 @@ TARGET RSD_INLINE void rotate_places(vec *v, const held_weave *held, int strands
     UNROLLED
     for (int round = 0; 1 << round < strands; round++) {
         const int by = forwards ? strands - (1 << round) : 1 << round;
-        vec turned[RSD_MOST_STRANDS];
+        vec turned[RSD_MOST_MASKED];
         UNROLLED
         for (int s = 0; s < strands; s++)
             turned[s] = v_select(held->turns[round], v[(s + by) % strands], v[s]);
@@ -28,7 +28,7 @@ TARGET RSD_INLINE void weave_piece(char *out, const char *in, const rsd_weave *p
                                    const held_weave *held, const int64_t groups[LANES], int strands,
                                    bool parts)
 {
-    vec v[RSD_MOST_STRANDS];
+    vec v[RSD_MOST_MASKED];
     UNROLLED
     for (int s = 0; s < strands; s++) {
         const char *from = in + (parts ? program->lanes[s] : program->strands[s]);

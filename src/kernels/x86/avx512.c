@@ -9,6 +9,7 @@
 #include "kernels/generic/transpose.h"
 #include "kernels/generic/transpose_strided.h"
 #include "kernels/generic/weave.h"
+#include "kernels/x86/avx512_weave.h"
 #include "kernels/x86/nontemporal_gather.h"
 
 DEFINE_FOR_WIDTHS(transposing_nontemporal)
@@ -39,6 +40,7 @@ const rsd_kernels rsd_avx512_kernels = {
     RUN_ENTRIES,
     SHUFFLE_ENTRIES,
     WEAVE_ENTRIES,
+    PERMUTING_ENTRIES,
     NONTEMPORAL_ENTRIES,
     .arithmetic = &rsd_avx512_element_kernels,
 };

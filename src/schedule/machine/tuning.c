@@ -18,7 +18,7 @@ static const rsd_tuning by_family[RSD_FAMILY_COUNT] = {
      */
     [RSD_FAMILY_ZEN] = {RSD_TUNING(GENERIC).prefetch_divisor = 8, .followed_runs = 24,
                         .prefetch_to_first_level = 1, .enough_read_percent = 200,
-                        .copied_read_percent = 200},
+                        .copied_read_percent = 200, .permute_cost = 1},
 };
 
 const rsd_tuning *rsd_tuning_for(rsd_family family)

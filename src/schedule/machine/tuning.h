@@ -61,6 +61,8 @@
     X(resident_tile_bytes, 128 << 10, "bytes", FITTED, "", \
       "The same in a plan that is not prefetched, so that no macrotile has to hold it. The race " \
       "shows the gain.") \
+    X(ordered_run, 256, "bytes", FITTED, "", \
+      "In such a plan, copies of runs this long go in the destination's order. The race shows it.") \
     X(crowding_stride, 512, "bytes", GUESS, "cache", \
       "Rows a multiple of this apart crowd a few sets, so their tile leaves room for a detour.") \
     X(converting_tile_bytes, 24 << 10, "bytes", FITTED, "numbers", \
@@ -86,9 +88,9 @@
       "is a taken axis this short prefetched.") \
     X(gather_lookahead, 4 << 10, "bytes", FITTED, "", \
       "How far ahead a gather asks for its rows. From 2 to 16 KiB are as good.") \
-    X(library_run, 4 << 10, "bytes", FITTED, "", \
-      "Runs this long go to memcpy, which from 8 KB on is 10 to 25% faster than a loop of " \
-      "vectors. The sweep's concats and splits show it.") \
+    X(library_run, 2 << 10, "bytes", FITTED, "", \
+      "Runs this long go to memcpy, which is 10 to 25% faster than a loop of vectors once the " \
+      "tensor outgrows the first-level cache. The race and the sweep's concats show it.") \
     X(unpacked_gap, 32, "elements", GUESS, "", \
       "A gap in a packed source that is cheaper to unpack than to skip.") \
     X(tabulated_run, 1024, "elements", GUESS, "", \
@@ -197,6 +199,10 @@
       "Loading the masks for one vector of its cell.") \
     X(weave_strand_cost, 3, "cycles", GUESS, "suite", \
       "Each vector of a strand, beside its loads and selections.") \
+    X(permuted_vector_cost, 5, "half cycles", FITTED, "cache", \
+      "The same in a weave by permutes, beside those.") \
+    X(permute_cost, 4, "half cycles", GUESS, "cache", \
+      "A permute of words from two vectors, which Intel's cores do in three steps.") \
     X(weave_start_cost, 8, "cycles", GUESS, "suite", \
       "Each call of a weave.") \
     X(expansion_cost, 2, "bytes moved", GUESS, "numbers", \

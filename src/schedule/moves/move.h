@@ -8,7 +8,7 @@
  *   copy       runs that both sides share; one of 2, 4 or 8 bytes first becomes a wider element
  *   broadcast  a run that repeats one element
  *   transpose  rows of 16 bytes or more on both sides
- *   weave      5, 7 or 9 long rows whose elements take turns on the other side
+ *   weave      up to 14 long rows whose elements take turns on the other side
  *   spread     vectors of output that each take their bytes from a few lanes, by masks
  *   shuffle    anything else that is narrow, by masks too
  *
