@@ -192,7 +192,6 @@ typedef struct rsd_transposer_list {
     X(bool_from_bits32, uint32_t, uint8_t)                                                         \
     X(bool_from_bits64, uint64_t, uint8_t)                                                         \
     X(int16_from_f32, float, uint16_t)                                                             \
-    X(i32_from_f32, float, int32_t)                                                                \
     X(u32_from_f32, float, uint32_t)                                                               \
     X(f64_from_f32, float, double)                                                                 \
     X(f64_from_int8, uint8_t, double)                                                              \
@@ -240,6 +239,7 @@ typedef struct rsd_transposer_list {
     X(f32_from_i8, int8_t, float)                                                                  \
     X(f32_from_bf16, uint16_t, float)                                                              \
     X(int8_from_f32, float, uint8_t)                                                               \
+    X(i32_from_f32, float, int32_t)                                                                \
     X(bf16_from_f32, float, uint16_t)                                                              \
     X(minifloat_from_f32, float, uint8_t)
 

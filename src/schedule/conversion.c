@@ -105,7 +105,8 @@ static int64_t run_for_table(const rsd_builder *b)
         if (b->traits->fused.stages[i]->table)
             return RSD_BATCH;
     }
-    return may_tabulate(b) ? shortest_tabulated_run(b) : 0;
+    /* A computed table has to repay the moves into planes and back, as well as its making. */
+    return may_tabulate(b) ? 4 * shortest_tabulated_run(b) : 0;
 }
 
 /* Plans runs in this order, and returns the bytes that are then moved for each element. */
@@ -167,7 +168,8 @@ void rsd_plan_conversion(rsd_builder *b, const int *by_source, const int *by_des
     rsd_conversion_plan before_move = start, after_move = start;
     const bool moves_first =
         weigh(b, by_destination, in, out, &after_move) < weigh(b, by_source, in, out, &before_move);
-    plan->shuns_waste = rsd_operand_of_table_rows(&b->traits->fused) == 0;
+    plan->shuns_waste =
+        rsd_operand_of_table_rows(&b->traits->fused) == 0 && !rsd_only_widens(b->traits);
     (void)weigh(b, moves_first ? by_destination : by_source, in, out, plan);
 
     /* A table is so much faster with one row at a time that it repays a move before and after. */

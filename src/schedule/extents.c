@@ -74,11 +74,12 @@ static void share_indices(const rsd_tiler *t, int again, rsd_extents *tile)
 /*
  * A lookup with a row of its table for each channel is fast only if it does many elements with each
  * row. If the loops within a channel have too few, a tile takes some turns of the one around them.
+ * Entries of 8 bytes are loaded singly anyway.
  */
 static void share_table_rows(const rsd_tiler *t, rsd_extents *tile)
 {
     const int rows = rsd_operand_of_table_rows(&t->traits->fused);
-    if (rows == 0 || t->traits->gathered || t->traits->tail.length > 0)
+    if (rows == 0 || t->traits->out_width > 4 || t->traits->gathered || t->traits->tail.length > 0)
         return;
     int loop = 0;
     int64_t within = 1;

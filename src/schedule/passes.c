@@ -48,10 +48,13 @@ static bool scatters(const rsd_tuning *tuning, const rsd_box *box)
     return transposes && has_short_runs(tuning, box, RSD_OUT);
 }
 
-/* A bundle merges a few such boxes into their lines, but each one more is another visit. */
+/*
+ * A bundle merges a few such boxes into their lines, but each one more is another visit. That
+ * counts only where the values need no converting.
+ */
 static bool writes_crumbs(const rsd_tuning *tuning, const rsd_box *box)
 {
-    return run_length(box, RSD_OUT) < tuning->crumb_bytes;
+    return rsd_job_of(box->map)->stage_count == 0 && run_length(box, RSD_OUT) < tuning->crumb_bytes;
 }
 
 static bool takes_scales(const rsd_indirection *take)
@@ -90,7 +93,11 @@ static bool takes_awkwardly(const rsd_tuning *tuning, const rsd_box *box)
     if (runs.length >= 2 * tuning->tangled_run)
         return false;
     const bool splits_bytes = element.packed && runs.length % 2 != 0;
-    return runs.length < picked || splits_bytes || !rsd_is_linear(take) ||
+    /* Following an index through ranges is slow, unless it then serves many rows. */
+    const int64_t uses =
+        rsd_loops_size(box->loops, box->loop_count) * width / picked / take->entries;
+    const bool is_dear_to_follow = !rsd_is_linear(take) && uses < tuning->gathered_turns;
+    return runs.length < picked || splits_bytes || is_dear_to_follow ||
            !rsd_serves_every_index(take);
 }
 

@@ -60,6 +60,15 @@ static bool is_ready_to_pack(const tile_state *tile)
            memcmp(tile->at.stride, tile->arranged.stride, (size_t)b->count * sizeof(int64_t)) == 0;
 }
 
+/* Long runs that only get a byte for each element, as in a bundle, need no stop in scratch. */
+static bool unpacks_in_place(const tile_state *tile)
+{
+    const rsd_builder *b = &tile->b;
+    return !b->traits->gathered && b->traits->tail.length == 0 && b->count > 0 &&
+           tile->arranged.site.operand == RSD_DESTINATION && b->loops->count >= RSD_LINE &&
+           b->loops->stride[RSD_SOURCE] == 1 && b->loops->stride[RSD_DESTINATION] == 1;
+}
+
 /* Loads and converts. True if that leaves the elements in their final order. */
 static bool convert(tile_state *tile)
 {
@@ -67,6 +76,12 @@ static bool convert(tile_state *tile)
     int by_source[RSD_MAX_LOOPS], by_destination[RSD_MAX_LOOPS];
     rsd_order_loops(b->loops, b->count, RSD_SOURCE, by_source);
     const rsd_arrangement input = once_loaded(tile, by_source);
+    if (b->traits->fused.count == 0 && unpacks_in_place(tile)) {
+        rsd_move_request request = rsd_request_move(b, &tile->arranged, &tile->at);
+        (void)rsd_add_nibble_op(b, RSD_OP_UNPACK, &request, tile->arranged.site, tile->at.site);
+        tile->at = tile->arranged;
+        return true;
+    }
     if (b->traits->fused.count == 0) {
         const bool gathers = gathers_in_order(tile, by_source);
         if (gathers && !tile->stops_in_scratch && rsd_gathers_whole_lines(b))

@@ -101,11 +101,8 @@ static bool reorder_for_reuse(rsd_task *task)
     const rsd_box_traits *traits = &task->traits;
     if (!traits->repays_search)
         return false;
-    /* One kernel that widens its values is as fast as a copy of its results. */
-    const bool only_widens =
-        !traits->gathered && traits->fused.count == 1 && traits->in_width < traits->out_width;
-    if (rsd_works_on_values(traits) && !only_widens && !rsd_is_audited(&traits->fused) &&
-        lead_with_loop_keeping(task, UINT32_MAX))
+    if (rsd_works_on_values(traits) && !rsd_only_widens(traits) &&
+        !rsd_is_audited(&traits->fused) && lead_with_loop_keeping(task, UINT32_MAX))
         return true;
     uint32_t prepared = 0;
     for (int i = 0; i < task->pipelines->count; i++) {

@@ -70,6 +70,12 @@ static inline bool rsd_works_on_values(const rsd_box_traits *traits)
     return traits->fused.count > 0 || traits->gathered;
 }
 
+/* Whether it has just one kernel that widens its values, which is as fast as a copy. */
+static inline bool rsd_only_widens(const rsd_box_traits *traits)
+{
+    return !traits->gathered && traits->fused.count == 1 && traits->in_width < traits->out_width;
+}
+
 /* Whether a table of its results would have just 16 entries, of a byte each. */
 static inline bool rsd_tabulates_nibbles(const rsd_box_traits *traits)
 {

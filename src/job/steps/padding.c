@@ -114,7 +114,17 @@ static void add_borders(rsd_flow *flow, rsd_chain *chain, widths w, restride_pad
         if (widest > 0 && widest > rsd_widest_border(borders[mode], extent))
             repeat_period(cx, chain, i, borders[mode], w);
     }
-    rsd_chain_border(cx, chain, w.before, widened(cx, chain->shape, w).extent, borders[mode]);
+
+    /* Each axis has a primitive of its own, so that a pass can end between two of them. */
+    for (int i = 0; i < chain->shape.rank; i++) {
+        if (w.before[i] == 0 && w.after[i] == 0)
+            continue;
+        int64_t *before = RSD_ZEROS(cx, int64_t, chain->shape.rank);
+        int64_t *extents = RSD_COPY(cx, int64_t, chain->shape.extent, chain->shape.rank);
+        before[i] = w.before[i];
+        extents[i] += w.before[i] + w.after[i];
+        rsd_chain_border(cx, chain, before, extents, borders[mode]);
+    }
     rsd_add_move(flow, chain, true);
 }
 

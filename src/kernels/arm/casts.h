@@ -225,6 +225,13 @@ RSD_INLINE void batch_int8_from_f32(char *out, const char *in, const rsd_constan
     store_clamped_bytes(out, whole, k);
 }
 
+RSD_INLINE void batch_i32_from_f32(char *out, const char *in, const rsd_constants *k)
+{
+    (void)k;
+    FOR_VECTORS (i, 4)
+        store_nth(out, i, vcvtq_s32_f32((floats)load_nth(in, i)));
+}
+
 /* Quantize and int8_from_f32 together, for a zero point within the type's range. */
 RSD_INLINE void batch_quantize_to_int8(char *out, const char *in, const float *zeros,
                                        const float *scales, const rsd_constants *k)

@@ -4,7 +4,7 @@
 
 enum {
     COLUMNS_AT_ONCE = 32,
-    RUNS_AT_ONCE = 16 /* few enough that their lines stay in the first-level cache */
+    RUNS_AT_ONCE = 8 /* few enough for the hardware to read ahead in each */
 };
 
 /* The ends of a few columns stay in registers on the way down some runs. */

@@ -122,11 +122,11 @@ TARGET static void gather(char *out, const char *in, const int64_t n[RSD_MOVE_LO
     else if (n[0] >= RSD_LINE)
         gather_runs(out, in, n, move, prefetcher, RSD_LINE, false);
     else if (n[0] >= 32)
-        gather_runs(out, in, n, move, prefetcher, 32, false);
+        gather_class(out, in, n, move, prefetcher, 32);
     else if (SHARES_SHORT_RUNS)
         rsd_portable_kernels.gather(out, in, n, move, prefetcher);
     else if (n[0] >= 16)
-        gather_runs(out, in, n, move, prefetcher, 16, false);
+        gather_class(out, in, n, move, prefetcher, 16);
     else if (n[0] >= 8)
         gather_class(out, in, n, move, prefetcher, 8);
     else if (n[0] >= 4)

@@ -121,6 +121,17 @@ TARGET RSD_INLINE void batch_int8_from_f32(char *out, const char *in, const rsd_
     v_store(out, v_order_packed(pack_unsigned(whole)));
 }
 
+/* The conversion gives the least integer for all that it cannot hold, and for NaN. */
+TARGET RSD_INLINE void batch_i32_from_f32(char *out, const char *in, const rsd_constants *k)
+{
+    (void)k;
+    FOR_VECTORS (i, 4) {
+        const floats x = f_load(nth(in, i));
+        const vec whole = v_invert_where_at_least(V(cvttps_epi32)(x), x, V(set1_ps)(0x1p31F));
+        v_store(nth(out, i), v_unless_nan(whole, x, v_ints(0)));
+    }
+}
+
 /* As encode, but the sign joins once the codes are bytes. */
 TARGET RSD_INLINE void batch_minifloat_from_f32(char *out, const char *in, const rsd_constants *k)
 {

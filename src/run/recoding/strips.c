@@ -203,43 +203,19 @@ static void run_task(rsd_strip_worker *w, const rsd_strip_task *task, rsd_range 
     }
 }
 
-static bool reads_values(const rsd_strip_task *task)
-{
-    return !rsd_job_of(task->box.map)->reads_figure;
-}
-
-/* The most strips that one part has of a task which does, or does not, read values. */
-static int64_t most_strips(const rsd_strips *strips, int64_t part_count, bool of_values)
-{
-    int64_t most = 0;
-    for (int i = 0; i < strips->task_count; i++) {
-        if (reads_values(&strips->tasks[i]) == of_values)
-            most = rsd_max(most, rsd_min(strips->tasks[i].strip_count / part_count, INT32_MAX));
-    }
-    return most;
-}
-
-/*
- * Tasks that write scales follow a turn behind those that write codes. If they got ahead, a strip's
- * values would be made once to be measured, and again to be quantized.
- */
 static void run_tasks(rsd_strip_worker *w, const rsd_strips *strips)
 {
     const rsd_relay_share *share = w->share;
     int64_t turns = 1;
-    if (strips->go_in_step && strips->task_count > 1) {
-        turns = most_strips(strips, share->part_count, true);
-        turns = turns > 0 ? turns : rsd_max(most_strips(strips, share->part_count, false), 1);
-    }
-    for (int64_t turn = 0; turn <= turns; turn++) {
+    for (int i = 0; i < strips->task_count && strips->go_in_step && strips->task_count > 1; i++)
+        turns =
+            rsd_max(turns, rsd_min(strips->tasks[i].strip_count / share->part_count, INT32_MAX));
+    for (int64_t turn = 0; turn < turns; turn++) {
         for (int i = 0; i < strips->task_count; i++) {
-            const int64_t own_turn = reads_values(&strips->tasks[i]) ? turn : turn - 1;
-            if (own_turn < 0 || own_turn == turns)
-                continue;
             const rsd_range all = {0, strips->tasks[i].strip_count};
             const rsd_range own =
                 rsd_share_of(all, share->part, share->part_count, strips->go_in_step ? 0 : i);
-            run_task(w, &strips->tasks[i], rsd_share_of(own, own_turn, turns, 0));
+            run_task(w, &strips->tasks[i], rsd_share_of(own, turn, turns, 0));
         }
     }
 }
