@@ -14,7 +14,8 @@ static const rsd_tuning by_family[RSD_FAMILY_COUNT] = {
 
     /*
      * The hardware reads ahead from the last cache faster than prefetch instructions do, and those
-     * do best a short way ahead. The first two assume that a plan which fits there is there.
+     * do best a short way ahead. The first two assume that a plan which fits there is there. A
+     * permute of words is a single step.
      */
     [RSD_FAMILY_ZEN] = {RSD_TUNING(GENERIC).prefetch_divisor = 8, .followed_runs = 24,
                         .prefetch_to_first_level = 1, .enough_read_percent = 200,
