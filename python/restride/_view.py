@@ -93,6 +93,7 @@ class View:
             slots["_x"], (layout, shape, src_dtype, with_operands(quantization), None)
         )
         self._steps = tuple(map(with_marks, slots["_steps"]))
+        self._flattened = None
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
         """Without this, NumPy would wrap the view in an array of one object."""

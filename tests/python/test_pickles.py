@@ -113,6 +113,8 @@ def test_a_view_that_release_0_1_pickled_opens():
     opened = pickle.loads((STORED / "0.1.pickle").read_bytes())
     expected = view(X, "NHWC")[0, ::-1].pad([(1, 0), (0, 0), (0, 0)], 9).normalize(1, [1, 2, 3])
     assert_same(opened.to(), expected.quantize(2, 1).to())
+    assert (opened.shape, opened.dtype) == (expected.shape, np.int8)
+    assert_same(opened.plan()(X), opened.to())
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, pickled])
