@@ -471,12 +471,13 @@ static const rsd_move *find_only_call(const rsd_schedule *schedule)
     return op->kind == RSD_OP_MOVE && op->move.loop_count == 0 ? &op->move : NULL;
 }
 
+/* A window, a keep pad and a caller's strides each leave places that another run may write. */
 static bool writes_all(const rsd_schedule *schedule)
 {
     for (int r = 0; r < schedule->region_count; r++) {
         const rsd_region *region = &schedule->regions[r];
         const rsd_job *job = region->output.job;
-        if (job->keeps_elements ||
+        if (job->keeps_elements || job->destination->has_own_strides ||
             rsd_shape_size(region->window.size) != rsd_shape_size(job->map.chain.shape))
             return false;
     }

@@ -51,7 +51,7 @@ typedef struct rsd_schedule {
     const rsd_region *regions;
     int64_t bytes; /* read and written */
     bool converts, nontemporal;
-    bool writes_all; /* of its destinations' elements, so no other run can share their bytes */
+    bool writes_all; /* of its destinations, with no gaps, so no other run shares their bytes */
 
     int task_count; /* one for each box of every region, or more with several phases */
     rsd_task *tasks;

@@ -186,6 +186,50 @@ TEST(a_hosts_threads_run_the_parts_at_once)
     free(result);
 }
 
+enum {
+    PACKED_ROWS = 64,
+    BAND = 4,
+    PACKED_COLUMNS = CALLERS * BAND + 1
+};
+
+static int nibble_at(atomic_uchar *packed, int at)
+{
+    return atomic_load(&packed[at / 2]) >> at % 2 * 4 & 15;
+}
+
+/* Every second row starts within a byte, so there a band shares a byte with each neighbour. */
+static void *write_own_band(void *argument)
+{
+    caller *self = argument;
+    const int first = self->index * BAND;
+    restride_plan *plan = NULL;
+    restride_plan_create(TENSOR("ND", RESTRIDE_U8, SHAPE(PACKED_ROWS, BAND)), NULL,
+                         TENSOR("ND", RESTRIDE_U4, .stored_rank = 2, .offset = (size_t)first / 2,
+                                .strides = (int64_t[]){PACKED_COLUMNS, 1}),
+                         NULL, &plan, NULL);
+    self->failed = !plan || plan->schedule.writes_all;
+    for (int round = 0; round < 500 && !self->failed; round++) {
+        uint8_t codes[PACKED_ROWS * BAND];
+        memset(codes, round % 16, sizeof codes);
+        self->failed = restride_plan_run(plan, codes, sizeof codes, self->shared,
+                                         PACKED_ROWS * PACKED_COLUMNS / 2, NULL) != RESTRIDE_OK;
+        for (int i = 0; i < PACKED_ROWS * BAND; i++) {
+            const int at = i / BAND * PACKED_COLUMNS + first + i % BAND;
+            self->failed |= nibble_at(self->shared, at) != round % 16;
+        }
+    }
+    restride_plan_destroy(plan);
+    return NULL;
+}
+
+TEST(plans_with_strides_may_share_packed_bytes)
+{
+    static atomic_uchar packed[PACKED_ROWS * PACKED_COLUMNS / 2];
+    caller callers[CALLERS];
+    start_callers(callers, write_own_band, packed);
+    join_callers(callers);
+}
+
 static void assert_parts_are_even(const restride_tensor *from, const char *to, int part_count)
 {
     restride_plan *plan = plan_of(from, NULL, TENSOR(to, .fill = restride_int(1)), NULL);
@@ -314,6 +358,7 @@ TEST(the_pool_survives_fork)
 
 RUN_TESTS(CASE(threads_share_a_plan_and_the_pool), CASE(the_pool_can_be_stopped_while_it_is_in_use),
           CASE(unequal_cores_give_the_same_result), CASE(little_cores_do_not_hold_up_big_ones),
-          CASE(a_hosts_threads_run_the_parts_at_once), CASE(parts_are_even_for_any_shape),
+          CASE(a_hosts_threads_run_the_parts_at_once),
+          CASE(plans_with_strides_may_share_packed_bytes), CASE(parts_are_even_for_any_shape),
           CASE(parts_may_outnumber_the_elements),
           CASE(workers_start_for_large_jobs_only_and_can_be_stopped), CASE(the_pool_survives_fork))
