@@ -196,6 +196,9 @@ bool rsd_plan_shortcut(const rsd_builder *b, const int *by_source, const rsd_arr
         if (b->traits->parameter_mask >> s & 1)
             count = run_loops(b, by_source, count, plan->parameters[s].stride, 0, &length);
     }
+    /* A tile that is not sized for scratch cannot be arranged from there. */
+    if (!b->traits->uses_scratch)
+        count = run_loops(b, by_source, count, out->stride, out->width, &length);
     if (length < shortcut->shortest || (shortcut->packed && length % 2 != 0))
         return false;
     plan->order = by_source;

@@ -58,6 +58,33 @@ TEST(a_tile_that_just_fits)
     }
 }
 
+/* Such a tile needs no scratch and is larger than that, though a shortcut's run spans its rows. */
+TEST(shortcuts_into_rows_with_gaps)
+{
+    enum {
+        ROWS = 160,
+        ROW = 608,
+        PITCH = 613
+    };
+    static uint8_t codes[ROWS * ROW], spaced_codes[ROWS * PITCH];
+    static uint16_t values[ROWS * ROW], spaced_values[ROWS * PITCH];
+
+    /* The codes are from 1 to 1.875, and the values twice that. */
+    for (int i = 0; i < ROWS * ROW; i++) {
+        const int at = i / ROW * PITCH + i % ROW, eighths = pattern_at(i) % 8;
+        spaced_codes[at] = codes[i] = (uint8_t)(0x38 + eighths);
+        spaced_values[at] = values[i] = (uint16_t)(0x4000 + 16 * eighths);
+    }
+    restride_steps *steps = new_steps();
+    restride_steps_quantize(steps, QUANTIZATION(SINGLE(2)), RESTRIDE_F8E4M3FN);
+    assert_gives(TENSOR("ND", RESTRIDE_BF16, SHAPE(ROWS, ROW)), steps, TENSOR("ND(0.stride=613)"),
+                 values, spaced_codes);
+    restride_steps_dequantize(steps = new_steps(), QUANTIZATION(SINGLE(2)), RESTRIDE_BF16,
+                              RESTRIDE_OVERFLOW_DEFAULT);
+    assert_gives(TENSOR("ND", RESTRIDE_F8E4M3FN, SHAPE(ROWS, ROW)), steps,
+                 TENSOR("ND(0.stride=613)"), codes, spaced_values);
+}
+
 #define BY_CHANNEL QUANTIZATION(.scale = VECTOR(1, 2, 4), .zero_point = VECTOR(0, 1, 2), .axis = 1)
 
 TEST(an_empty_batch_keeps_its_scales)
@@ -174,7 +201,7 @@ TEST(structs_that_may_grow_end_without_padding)
 }
 
 RUN_TESTS(CASE(a_padded_run_with_many_arrays_of_parameters), CASE(a_tile_that_just_fits),
-          CASE(an_empty_batch_keeps_its_scales), CASE(padding_an_emptied_tensor),
-          CASE(the_pool_is_no_cancellation_point),
+          CASE(shortcuts_into_rows_with_gaps), CASE(an_empty_batch_keeps_its_scales),
+          CASE(padding_an_emptied_tensor), CASE(the_pool_is_no_cancellation_point),
           CASE(a_destination_may_state_the_batch_axis_that_it_gains),
           CASE(casting_rows_that_overlap), CASE(structs_that_may_grow_end_without_padding))
