@@ -11,6 +11,8 @@ means, scales = random.normal(size=(2, 329)).astype(np.float32)
 columns = random.permutation(329)
 ragged = random.uniform(1, 2, (1603, 11)).astype(np.float32)
 codes = random.integers(0, 256, (1603, 329), np.uint8)
+long_rows = matrix.reshape(7, -1)
+places = random.permutation(2 * long_rows.shape[1])
 widths = [(0, 0), (1, 2), (0, 0), (0, 0)]
 
 CASES = {
@@ -38,9 +40,9 @@ CASES = {
         restride.view(matrix).pad([(0, 0), (2, 1)], 7).take(columns + 1, axis=1),
         np.pad(matrix, [(0, 0), (2, 1)], constant_values=7)[:, columns + 1],
     ),
-    "a tile, then a take": (
-        restride.view(matrix).tile((1, 2)).take(2 * columns, axis=1),
-        np.tile(matrix, (1, 2))[:, 2 * columns],
+    "a tile, then a take from few rows": (
+        restride.view(long_rows).tile((1, 2)).take(places, axis=1),
+        np.tile(long_rows, (1, 2))[:, places],
     ),
     "a transposition, then a roll": (
         restride.view(planes).transpose((3, 2, 0, 1)).roll(1, 3),
