@@ -7,12 +7,15 @@ import json
 import sys
 from pathlib import Path
 
+# Clang refuses these.
+GCC_ONLY_FLAGS = ("-mstringop-strategy=libcall", "-fno-align-jumps", "-fno-align-loops")
+
 
 def main(database: Path, folder: Path) -> None:
     entries = {entry["file"]: entry for entry in reversed(json.loads(database.read_text()))}
     for entry in entries.values():
-        # Clang does not know this flag of GCC's.
-        entry["command"] = entry["command"].replace(" -mstringop-strategy=libcall", "")
+        for flag in GCC_ONLY_FLAGS:
+            entry["command"] = entry["command"].replace(f" {flag}", "")
     (folder / "compile_commands.json").write_text(json.dumps(list(entries.values())))
     print(*sorted(entries), sep="\n")
 
