@@ -1,4 +1,4 @@
-"""Tiles that reuse values, parameters or tables. Only a large tensor gets those, so NumPy judges."""
+"""Tiles that reuse values, parameters or tables. Only large tensors get those, so NumPy judges."""
 
 import ml_dtypes
 import numpy as np
