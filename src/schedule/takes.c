@@ -106,7 +106,7 @@ static bool may_shuffle(const rsd_box_traits *traits, const rsd_move *move)
     const int64_t width = move->n[0];
     return traits->machine->kernels->shuffle[1] && rsd_is_linear(take) &&
            take->ranges->loops->stride[RSD_SOURCE] == width && move->args.out_step[1] == width &&
-           take->extent <= RSD_GATHERED_LANES * RSD_LANE &&
+           take->extent <= RSD_GATHERED_LANES * RSD_LANE && move->args.in_step[2] > 0 &&
            move->args.in_step[2] >= take->extent * width &&
            move->args.out_step[2] >= move->n[1] * width;
 }

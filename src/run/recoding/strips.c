@@ -192,14 +192,14 @@ const char *rsd_hold_input(rsd_strip_worker *w, const rsd_recoding *of, rsd_rang
 
 static void run_task(rsd_strip_worker *w, const rsd_strip_task *task, rsd_range strips)
 {
-    const int operand_count = task->box.map->operand_count;
+    const int operand_count = task->box.map->operand_count, count = task->loop_count;
     int64_t index[RSD_MAX_LOOPS], address[RSD_MAX_OPERANDS];
     index[0] = 0; /* there is always such a loop */
     memcpy(address, task->box.start, (size_t)operand_count * sizeof *address);
-    rsd_seek(task->loops, task->loop_count, strips.first, index, address, operand_count);
+    rsd_seek(task->loops, count, strips.first, index, address, operand_count);
     for (int64_t strip = strips.first; strip < strips.end; strip++) {
         run_strip(w, task, index[0], address, w->worker->destinations[task->destination].data);
-        rsd_advance(task->loops, task->loop_count, index, address, operand_count);
+        rsd_advance(task->loops, count, index, address, operand_count);
     }
 }
 
