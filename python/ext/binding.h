@@ -40,7 +40,7 @@ extern PyObject *rsp_error;
 /* Raises the core's failure as restride.Error or MemoryError. Returns NULL. */
 PyObject *rsp_raise(const restride_error *error);
 
-/* The same for a call that has no shape=, which the other names if the core asks for a shape. */
+/* Where the core asks for a shape, rsp_raise names shape=. This is for a call that has none. */
 PyObject *rsp_raise_without_advice(const restride_error *error);
 
 /* Calls a function of one of the package's Python modules. */

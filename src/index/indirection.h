@@ -72,28 +72,44 @@ bool rsd_serves_every_index(const rsd_indirection *take);
 /* Whether any take in a list may add an odd number to an operand's address. */
 bool rsd_may_add_odd_offset(const rsd_indirection *take, int operand);
 
-/*
- * Adds what an index from 0 does to the first `operand_count` addresses. False if no range has it.
- */
-bool rsd_follow_index(const rsd_indirection *take, int64_t index, int operand_count,
-                      int64_t *address);
-
-/* What it adds to one operand's address, where the ranges have every index. */
-static inline int64_t rsd_offset_of_index(const rsd_indirection *take, int64_t index, int operand)
+/* A range's loops are the digits of an index. False if they cannot make this one. */
+static inline bool rsd_find_turns(const rsd_indirection *take, const rsd_index_range *range,
+                                  int64_t index, int64_t *turns)
 {
     const int column = rsd_taken_index(take->operand);
-    for (const rsd_index_range *range = take->ranges;; range++) {
-        int64_t rest = index - range->start[column], offset = range->start[operand];
-        for (int i = range->loop_count - 1; i >= 0 && rest > 0; i--) {
-            const rsd_loop *loop = &range->loops[i];
-            const int64_t step = loop->stride[column];
-            const int64_t turn = rsd_min(step == 1 ? rest : rest / step, loop->count - 1);
-            rest -= turn * step;
-            offset += turn * loop->stride[operand];
-        }
-        if (rest == 0)
-            return offset;
+    int64_t rest = index - range->start[column];
+    if (rest < 0)
+        return false;
+    for (int i = range->loop_count - 1; i >= 0; i--) {
+        const int64_t step = range->loops[i].stride[column];
+        turns[i] = step == 1 ? rest : rest / step;
+        rest -= turns[i] * step;
+        if (turns[i] >= range->loops[i].count)
+            return false;
     }
+    return rest == 0;
+}
+
+/*
+ * Adds what an index from 0 does to the operands from `first` up to `end`. False if no range has
+ * it. It is inline, since a gather calls it for each index.
+ */
+static inline bool rsd_follow_index(const rsd_indirection *take, int64_t index, int first, int end,
+                                    int64_t *address)
+{
+    for (int r = 0; r < take->range_count; r++) {
+        const rsd_index_range *range = &take->ranges[r];
+        int64_t turns[RSD_MAX_LOOPS];
+        if (!rsd_find_turns(take, range, index, turns))
+            continue;
+        for (int s = first; s < end; s++) {
+            address[s] += range->start[s];
+            for (int i = 0; i < range->loop_count; i++)
+                address[s] += turns[i] * range->loops[i].stride[s];
+        }
+        return true;
+    }
+    return false;
 }
 
 #endif

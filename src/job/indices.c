@@ -20,7 +20,7 @@ bool rsd_resolve_takes(const rsd_box *box, const rsd_indirection *skipped,
         if (take == skipped)
             continue;
         const int64_t index = read_index(operands, box->map, take->operand, address[take->operand]);
-        if (!rsd_follow_index(take, rsd_index_from_start(index, take->extent),
+        if (!rsd_follow_index(take, rsd_index_from_start(index, take->extent), 0,
                               box->map->operand_count, address))
             return false;
     }

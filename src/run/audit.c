@@ -238,7 +238,7 @@ static bool audit_rows(sample *s, const char *out, const char *in, rsd_rows *row
     rows->out_step = out_step;
     rows->in_step = in_step;
     const bool is_done = audit_values(s);
-    v->after = NULL;
+    v->after = NULL; /* its room ends with this call */
     return is_done;
 }
 

@@ -13,8 +13,9 @@ static void find_rows(const rsd_worker *worker, int64_t entry, int64_t count, in
     const rsd_array *array = rsd_array_of(worker->job, take->operand);
     const char *data = rsd_locate_array(array, worker->operands);
     const int64_t step = worker->task->traits.index_step, extent = take->extent;
-    const int64_t stride = rsd_is_linear(take) ? take->ranges->loops->stride[RSD_SOURCE] : 0;
-    const bool is_plain = rsd_is_linear(take) && rsd_max(extent, rsd_abs(stride)) <= INT32_MAX;
+    const bool is_linear = rsd_is_linear(take);
+    const int64_t stride = is_linear ? take->ranges->loops->stride[RSD_SOURCE] : 0;
+    const bool is_plain = is_linear && rsd_max(extent, rsd_abs(stride)) <= INT32_MAX;
     if (is_plain && step == 1 && (array->dtype == RESTRIDE_I32 || array->dtype == RESTRIDE_I64)) {
         rsd_index_kernel *kernel = array->dtype == RESTRIDE_I32 ? worker->kernels->rows_of_i32
                                                                 : worker->kernels->rows_of_i64;
@@ -25,7 +26,10 @@ static void find_rows(const rsd_worker *worker, int64_t entry, int64_t count, in
     rsd_read_integers(array->dtype, data, entry, step, count, rows);
     for (int64_t j = 0; j < count; j++) {
         const int64_t index = rsd_index_from_start(rows[j], extent);
-        rows[j] = is_plain ? index * stride : rsd_offset_of_index(take, index, RSD_SOURCE);
+        int64_t address[RSD_FIRST_PARAMETER] = {[RSD_SOURCE] = index * stride};
+        if (!is_linear)
+            (void)rsd_follow_index(take, index, RSD_SOURCE, RSD_SOURCE + 1, address);
+        rows[j] = address[RSD_SOURCE];
     }
 }
 

@@ -168,6 +168,8 @@ void rsd_plan_conversion(rsd_builder *b, const int *by_source, const int *by_des
     rsd_conversion_plan before_move = start, after_move = start;
     const bool moves_first =
         weigh(b, by_destination, in, out, &after_move) < weigh(b, by_source, in, out, &before_move);
+
+    /* Expanding only to lengthen the runs is optional, so it must not count against an order. */
     plan->shuns_waste =
         rsd_operand_of_table_rows(&b->traits->fused) == 0 && !rsd_only_widens(b->traits);
     (void)weigh(b, moves_first ? by_destination : by_source, in, out, plan);

@@ -131,8 +131,7 @@ static int64_t cell_length(const rsd_box_traits *traits, const rsd_move *move)
                             : rsd_round_up(rsd_ceil_div(RSD_LANE, in_step) + 1, fills_lanes);
     }
 
-    /* Each lane of output costs a shuffle of every input, for as many cells as a vector has lanes.
-     */
+    /* Each lane of output costs a shuffle of every input, which serves a vector of cells. */
     const int64_t inputs = rsd_ceil_div((length - 1) * in_step + in_run, RSD_LANE);
     const int64_t outputs = rsd_ceil_div(length * out_run, RSD_LANE);
     const bool fits = length <= move->n[2] && rsd_max(inputs, outputs) <= RSD_GATHERED_LANES;

@@ -182,7 +182,7 @@ typedef struct rsd_task {
     rsd_edge *edges; /* by tile loop */
     int64_t macrotile_count, tiles_in_macrotile;
 
-    int shape_count; /* of its tiles; a bundle says so for its own */
+    int shape_count; /* of its tiles; not set in a bundle, whose tasks have two pipelines */
     rsd_pipeline pipelines[RSD_TILE_SHAPES];
     const rsd_prefetching *prefetching; /* or NULL */
     bool is_solitary;         /* it shares no lines with other tasks, so it need not take turns */

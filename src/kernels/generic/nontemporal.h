@@ -4,16 +4,14 @@
  * than one it also has stream_lanes, for less than a vector.
  */
 
-#if LANES == 1
-#define stream_lanes(out, in, size) ((void)0)
-#endif
-
 TARGET RSD_INLINE void store_lines(char *out, const char *in, int size)
 {
+#if LANES > 1
     if (size < (int)sizeof(vec)) {
         stream_lanes(out, in, size);
         return;
     }
+#endif
     UNROLLED
     for (int i = 0; i < size; i += (int)sizeof(vec))
         v_store_nontemporal(out + i, v_load(in + i));
