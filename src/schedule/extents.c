@@ -239,6 +239,16 @@ static bool follows_destination(const rsd_tiler *t)
            t->loops->count * t->traits->out_width >= t->tuning->ordered_run;
 }
 
+/* Where a transposition's output rows all crowd one set, a few long ones are better than many. */
+static bool has_enough_rows(const rsd_tiler *t, const rsd_extents *e)
+{
+    if (!t->is_resident || t->count == 0 || rsd_span_bytes(t, e, RSD_SOURCE) < RSD_LINE)
+        return false;
+    const int rows = t->sides[RSD_SOURCE].order[0];
+    return e->along[rows] >= t->tuning->conflicting_rows &&
+           t->loops[rows].stride[RSD_DESTINATION] % t->traits->machine->processor.page == 0;
+}
+
 rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
 {
     const int64_t hoped = t->traits->hoped_bytes;
@@ -247,6 +257,7 @@ rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
     bool stuck[2] = {false, false};
     stuck[RSD_SOURCE] = follows_destination(t);
     while (!stuck[RSD_DESTINATION] || !stuck[RSD_SOURCE]) {
+        stuck[RSD_SOURCE] |= !stuck[RSD_DESTINATION] && has_enough_rows(t, &e);
         const int64_t read = rsd_span_bytes(t, &e, RSD_SOURCE);
         const int64_t written = rsd_span_bytes(t, &e, RSD_DESTINATION);
         const int side = side_to_grow(stuck, read < written || written >= enough);
