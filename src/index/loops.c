@@ -84,3 +84,16 @@ int64_t rsd_footprint_loops(const rsd_footprint *footprint, const rsd_loop *loop
     }
     return rsd_loops_size(between, footprint->count);
 }
+
+void rsd_lengthen_inner_loop(rsd_loop *loops, int count, int64_t enough)
+{
+    for (int i = 1; i < count; i++) {
+        const rsd_loop longer = loops[i];
+        if (loops[0].count >= enough)
+            return;
+        if (longer.count <= loops[0].count)
+            continue;
+        memmove(&loops[1], &loops[0], (size_t)i * sizeof *loops);
+        loops[0] = longer;
+    }
+}

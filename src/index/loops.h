@@ -74,4 +74,7 @@ void rsd_find_footprint(const rsd_loop *loops, int count, int operand, int64_t w
 int64_t rsd_footprint_loops(const rsd_footprint *footprint, const rsd_loop *loops, int operand,
                             rsd_loop *between, int64_t *strides);
 
+/* Brings a longer loop to the front, until that is long enough or none is longer. */
+void rsd_lengthen_inner_loop(rsd_loop *loops, int count, int64_t enough);
+
 #endif

@@ -349,12 +349,14 @@ static void add_convert_op(rsd_builder *b, const rsd_conversion_plan *plan)
                                    .run_loop_count = plan->run_loops,
                                    .run_loops = loops};
     rsd_loop *outer = loops + plan->run_loops;
+    const int outer_count = rsd_fuse_loops(outer, b->count - plan->run_loops, operands);
+
+    /* A call takes the runs of one loop, and a few short ones would not repay it. */
+    if (run < b->traits->machine->tuning->fair_run && !plan->nontemporal)
+        rsd_lengthen_inner_loop(outer, outer_count, b->traits->machine->tuning->short_loop);
     rsd_tile_op *op = rsd_add_op(b, RSD_OP_CONVERT, sites[RSD_OUT], sites[RSD_IN]);
     op->conversion = conversion;
-    op->move = (rsd_move){.name = "convert",
-                          .n = {run},
-                          .loop_count = rsd_fuse_loops(outer, b->count - plan->run_loops, operands),
-                          .loops = outer};
+    op->move = (rsd_move){.name = "convert", .n = {run}, .loop_count = outer_count, .loops = outer};
     choose_chunks(b, conversion, op->move.n);
 }
 

@@ -62,20 +62,6 @@ static void choose(rsd_move_request *m, rsd_proposal *best)
         best->cost *= m->machine->tuning->conflict_factor;
 }
 
-/* Brings a longer loop to the front, until that is long enough or none is longer. */
-static void lengthen_inner_loop(rsd_loop *loops, int count, int64_t enough)
-{
-    for (int i = 1; i < count; i++) {
-        const rsd_loop longer = loops[i];
-        if (loops[0].count >= enough)
-            return;
-        if (longer.count <= loops[0].count)
-            continue;
-        memmove(&loops[1], &loops[0], (size_t)i * sizeof *loops);
-        loops[0] = longer;
-    }
-}
-
 /*
  * The loops that a proposal leaves, in the order in which they are best run. Returns their count.
  */
@@ -90,7 +76,7 @@ static int order_outer_loops(const rsd_move_request *m, const rsd_proposal *choi
     if (moves_runs && m->out_is_cached)
         rsd_sort_loops(outer, count, RSD_IN);
     if (moves_runs && m->stores == RSD_STORE_CACHED && choice->n[0] < RSD_LINE)
-        lengthen_inner_loop(outer, count, m->machine->tuning->short_loop);
+        rsd_lengthen_inner_loop(outer, count, m->machine->tuning->short_loop);
     return count;
 }
 
