@@ -135,7 +135,7 @@ static int64_t cell_length(const rsd_box_traits *traits, const rsd_move *move)
     const int64_t inputs = rsd_ceil_div((length - 1) * in_step + in_run, RSD_LANE);
     const int64_t outputs = rsd_ceil_div(length * out_run, RSD_LANE);
     const bool fits = length <= move->n[2] && rsd_max(inputs, outputs) <= RSD_GATHERED_LANES;
-    return fits && inputs * outputs <= length * move->n[1] * traits->machine->kernels->lanes
+    return fits && 2 * inputs * outputs <= length * move->n[1] * traits->machine->kernels->lanes
                ? length
                : 0;
 }

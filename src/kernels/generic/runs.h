@@ -214,7 +214,7 @@ TARGET RSD_INLINE uint64_t repeat_element(const char *in, int width)
 }
 
 /* The last store steps back by whole elements, so the pattern stays in phase. */
-TARGET RSD_INLINE void fill_run(char *out, uint64_t pattern, int64_t size, int width,
+TARGET RSD_INLINE void fill_run(char *out, uint64_t pattern, int64_t size,
                                 rsd_prefetcher *prefetcher)
 {
     const int64_t vector = sizeof(vec), word = sizeof pattern;
@@ -234,9 +234,15 @@ TARGET RSD_INLINE void fill_run(char *out, uint64_t pattern, int64_t size, int w
         for (int64_t at = 0; at < size - word; at += word)
             memcpy(out + at, &pattern, sizeof pattern);
         memcpy(out + size - word, &pattern, sizeof pattern);
+    } else if (size >= 4) {
+        /* A loop over so few bytes would become a call of memset. */
+        memcpy(out, &pattern, 4);
+        memcpy(out + size - 4, &pattern, 4);
+    } else if (size >= 2) {
+        memcpy(out, &pattern, 2);
+        memcpy(out + size - 2, &pattern, 2);
     } else {
-        for (int64_t at = 0; at < size; at += width)
-            memcpy(out + at, &pattern, (size_t)width);
+        memcpy(out, &pattern, 1);
     }
 }
 
@@ -259,7 +265,7 @@ TARGET RSD_INLINE void fill_runs(char *out, const char *in, const int64_t n[RSD_
             rsd_pace(prefetcher, &owed, size);
         }
         for (int64_t j = overrunning; j < count; j++) {
-            fill_run(to + j * out_step, repeat_element(from + j * in_step, width), size, width,
+            fill_run(to + j * out_step, repeat_element(from + j * in_step, width), size,
                      prefetcher);
             rsd_pace(prefetcher, &owed, unpaced);
         }

@@ -62,6 +62,19 @@ static void choose(rsd_move_request *m, rsd_proposal *best)
         best->cost *= m->machine->tuning->conflict_factor;
 }
 
+/* Run innermost, such a loop would evict each line before the next short run could use it. */
+static bool has_crowded_loop(const rsd_move_request *m, const rsd_loop *loops, int count)
+{
+    for (int i = 0; i < count; i++) {
+        for (int end = 0; end < 2; end++) {
+            if (rsd_rows_in_set(m->machine, loops[i].stride[end], loops[i].count) >=
+                m->machine->tuning->conflicting_rows)
+                return true;
+        }
+    }
+    return false;
+}
+
 /*
  * The loops that a proposal leaves, in the order in which they are best run. Returns their count.
  */
@@ -75,7 +88,8 @@ static int order_outer_loops(const rsd_move_request *m, const rsd_proposal *choi
     const bool moves_runs = !choice->prepare;
     if (moves_runs && m->out_is_cached)
         rsd_sort_loops(outer, count, RSD_IN);
-    if (moves_runs && m->stores == RSD_STORE_CACHED && choice->n[0] < RSD_LINE)
+    if (moves_runs && m->stores == RSD_STORE_CACHED && choice->n[0] < RSD_LINE &&
+        !has_crowded_loop(m, outer + 1, count - 1))
         rsd_lengthen_inner_loop(outer, count, m->machine->tuning->short_loop);
     return count;
 }
