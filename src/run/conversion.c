@@ -85,7 +85,11 @@ static void run_short(rsd_worker *worker, const rsd_stretch *stretch, void *out,
                       buffers *between)
 {
     const rsd_fused_stages *fused = &worker->task->traits.fused;
-    uint64_t padded_in[RSD_BATCH] = {0}, padded_out[RSD_BATCH];
+
+    /* The stages use just the start of their chunks, so the far ends spare the stack two arrays. */
+    char *padded_in = between->stages.bytes[0] + RSD_CHUNK_BYTES;
+    char *padded_out = between->stages.bytes[1] + RSD_CHUNK_BYTES;
+    memset(padded_in, 0, RSD_CHUNK_ROOM - RSD_CHUNK_BYTES);
     memcpy(padded_in, in, (size_t)(stretch->count * fused->stages[0]->routine.in_width));
     run_stages(worker, stretch, padded_out, padded_in, between);
     memcpy(out, padded_out,
