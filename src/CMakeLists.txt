@@ -107,6 +107,7 @@ set(planner_sources
     schedule/moves/transpose.c
     schedule/moves/weave.c
     schedule/nibbles.c
+    schedule/pairs.c
     schedule/passes.c
     schedule/phases.c
     schedule/pipeline.c

@@ -101,6 +101,9 @@ typedef struct rsd_move_args {
             int64_t rows_ahead;  /* it has this many more, to be prefetched */
             int64_t cell_length; /* not for the kernel: if not 0, a shuffle takes its place */
         };
+        struct {
+            int64_t in_partner, out_partner; /* of a crossing: from a row to the other of its two */
+        };
         const rsd_shuffle *shuffle;
         const rsd_spread *spread;
         const rsd_weave *weave;
@@ -113,6 +116,7 @@ typedef struct rsd_move_args {
  *   copy, stream  n[0] bytes that lie side by side on both sides
  *   gather        n[0] such bytes, from each of the n[1] rows at rows[j]
  *   broadcast     n[0] bytes, filled with the one element at `in`
+ *   cross         n[0] bytes of packed 4-bit pairs, from each of two rows; it transposes each 2 x 2
  *   transposer    element i < n[0] of the row at in_rows[j] becomes element j < n[1] of the row at
  *                 out_rows[i]
  *   weave         n[0] bytes of each strand, at least a vector
@@ -302,8 +306,6 @@ typedef struct rsd_transposer_list {
     X(f16_from_bf16, uint16_t, uint16_t, f32_from_bf16, none, f16_from_f32)                        \
     X(minifloat_from_f16, uint16_t, uint8_t, f32_from_f16, none, minifloat_from_f32)               \
     X(minifloat_from_bf16, uint16_t, uint8_t, f32_from_bf16, none, minifloat_from_f32)             \
-    X(f16_from_subhalf, uint8_t, uint16_t, f32_from_subhalf, none, f16_from_f32)                   \
-    X(bf16_from_subhalf, uint8_t, uint16_t, f32_from_subhalf, none, bf16_from_f32)                 \
     X(f16_from_u8, uint8_t, uint16_t, f32_from_u8, none, f16_from_f32)
 
 typedef enum rsd_kernel_id {
@@ -424,6 +426,7 @@ typedef struct rsd_kernels {
     rsd_move_kernel *copy_by_library; /* a copy for runs of some pages */
     rsd_index_kernel *rows_of_i32, *rows_of_i64;
     rsd_nibble_kernel *pack, *pack_alone, *unpack, *gather_nibbles;
+    rsd_move_kernel *cross;
     rsd_bit_stream_kernel *pack_bits, *unpack_bits;
     rsd_move_kernel *broadcast[RSD_WIDTHS];
     const rsd_transposer_list *transposers;

@@ -1,6 +1,7 @@
 #include "schedule/bundles.h"
 
 #include "schedule/fuse.h"
+#include "schedule/pairs.h"
 #include "schedule/pipeline.h"
 #include "schedule/prefetch.h"
 #include "schedule/scratch.h"
@@ -83,9 +84,9 @@ typedef struct company {
     rsd_loop periods;
     int count;
     int members[RSD_MAX_BUNDLE];
-    rsd_box boxes[RSD_MAX_BUNDLE];    /* those members, with the same loops over the periods */
-    bool only_moves, has_whole_lines; /* all of them */
-    bool has_short_runs, is_narrow;   /* any of them */
+    rsd_box boxes[RSD_MAX_BUNDLE]; /* those members, with the same loops over the periods */
+    bool only_moves, keeps_pairs, has_whole_lines; /* all of them */
+    bool has_short_runs, is_narrow;                /* any of them */
 } company;
 
 /* Makes two loops of one, if that gives the box a loop with this stride. */
@@ -125,7 +126,7 @@ static void match_loops(rsd_context *cx, company *c, int64_t period)
 static bool find_company(rsd_context *cx, rsd_boxes boxes, int64_t period, company *c)
 {
     const int64_t start = boxes.items->start[RSD_DESTINATION];
-    *c = (company){.only_moves = true, .has_whole_lines = true};
+    *c = (company){.only_moves = true, .keeps_pairs = true, .has_whole_lines = true};
     for (int b = 0; b < boxes.count; b++) {
         const int64_t offset = boxes.items[b].start[RSD_DESTINATION] - start;
         if (offset < 0 || offset >= period)
@@ -147,6 +148,7 @@ static bool find_company(rsd_context *cx, rsd_boxes boxes, int64_t period, compa
             return false;
         filled += own.bytes;
         c->only_moves &= only_moves(box);
+        c->keeps_pairs &= rsd_keeps_pairs(box);
         c->has_whole_lines &= own.has_whole_lines;
         c->has_short_runs |= own.has_short_runs;
         c->is_narrow |= own.is_narrow;
@@ -156,6 +158,9 @@ static bool find_company(rsd_context *cx, rsd_boxes boxes, int64_t period, compa
 
 static bool gains(const company *c, const rsd_bundle *bundle, const rsd_traffic *traffic)
 {
+    if (c->keeps_pairs && !c->is_narrow)
+        return false;
+
     /* Narrow boxes merge whole vectors, and short runs are packed without sharing bytes. */
     if (c->is_narrow || (bundle->packs && c->has_short_runs))
         return true;

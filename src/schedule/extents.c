@@ -105,10 +105,11 @@ rsd_extents rsd_least_tile(rsd_tiler *t)
         rsd_order_loops(t->loops, t->count, side, t->sides[side].order);
         tile.span[side] = 1;
     }
-    /* A tail's run is never divided. */
+    /* A tail's run is never divided, nor are the two rows of a crossing. */
     for (int i = 0; i < t->count; i++) {
         const bool is_in_run = rsd_abs(t->loops[i].stride[RSD_DESTINATION]) < traits->tail.run;
-        tile.along[i] = is_in_run ? t->loops[i].count : 1;
+        tile.along[i] =
+            is_in_run || rsd_is_crossed(&traits->crossing, &t->loops[i]) ? t->loops[i].count : 1;
     }
     const int again = loop_after_indices(t);
     if (again > 0)

@@ -10,7 +10,7 @@ static rsd_routine routine_of(const rsd_call *call)
 /* A stage for each call, but for those that an audit has to see whole. */
 static rsd_fused_stages separate(rsd_context *cx, const rsd_stage *stages, int count)
 {
-    static const float unused = 0;
+    static const float unchanging[] = {[RSD_ZERO] = 0, [RSD_SCALE] = 1};
     rsd_fused_stages list = {0, RSD_NEW(cx, const rsd_stage *, (int64_t)count *RSD_MAX_CALLS)};
     for (const rsd_stage *stage = stages; stage < stages + count; stage++) {
         if (stage->audit)
@@ -19,31 +19,35 @@ static rsd_fused_stages separate(rsd_context *cx, const rsd_stage *stages, int c
             rsd_stage *single = RSD_COPY(cx, rsd_stage, stage, 1);
             single->routine = routine_of(&stage->routine.calls[i]);
             /* Only a stage's first call takes operands. */
-            if (i > 0 || stage->kind == RSD_STAGE_CAST || stage->kind == RSD_STAGE_SWAP)
-                single->parameters[0] = single->parameters[1] =
-                    (rsd_parameter_source){.value = &unused};
+            const bool has_none =
+                i > 0 || stage->kind == RSD_STAGE_CAST || stage->kind == RSD_STAGE_SWAP;
+            for (int p = 0; has_none && p < RSD_COUNT_OF(unchanging); p++)
+                single->parameters[p] = (rsd_parameter_source){.value = &unchanging[p]};
             list.stages[list.count++] = single;
         }
     }
     return list;
 }
 
-/* How many of the stages the fusion stands for; 0 if it does not match. */
+/*
+ * How many of the stages the fusion stands for; 0 if it does not match. A cast may borrow one that
+ * dequantizes, since its stages have the zero point 0 and the scale 1.
+ */
 static int matches(const rsd_fusion *f, const rsd_stage *const *stages, int count)
 {
     int used = 0;
     for (int i = 0; i < RSD_COUNT_OF(f->parts); i++) {
-        if (f->parts[i] == RSD_KERNEL_none)
-            continue;
-        if (used == count || stages[used]->audit ||
-            stages[used]->routine.calls->kernel != f->parts[i])
+        const bool is_next = used < count && !stages[used]->audit &&
+                             stages[used]->routine.calls->kernel == f->parts[i];
+        if (is_next)
+            used++;
+        else if (f->parts[i] != RSD_KERNEL_none && f->parts[i] != RSD_KERNEL_affine)
             return 0;
-        used++;
     }
     return used;
 }
 
-/* NULL, with a length of 1, if the first stage stays as it is. */
+/* NULL, with a length of 1, if the first stage stays as it is. Plain casts come last, and win. */
 static const rsd_fusion *longest_match(const rsd_stage *const *stages, int count, int *length)
 {
     const rsd_fusion *best = NULL;
@@ -52,7 +56,7 @@ static const rsd_fusion *longest_match(const rsd_stage *const *stages, int count
         return NULL;
     for (int i = 0; i < RSD_FUSION_COUNT; i++) {
         const int own = matches(&rsd_fusions[i], stages, count);
-        if (own > *length) {
+        if (own > 1 && own >= *length) {
             *length = own;
             best = &rsd_fusions[i];
         }

@@ -18,7 +18,4 @@ void rsd_add_unpacking(rsd_builder *b, const rsd_arrangement *out);
 rsd_tile_op *rsd_add_nibble_op(rsd_builder *b, rsd_tile_op_kind kind, rsd_move_request *request,
                                rsd_site out, rsd_site in);
 
-/* Where a box only moves whole pairs, this makes it a box of bytes, and says so in its traits. */
-void rsd_move_pairs_as_bytes(rsd_context *cx, rsd_task *task);
-
 #endif

@@ -3,6 +3,7 @@
 #include "schedule/conversion.h"
 #include "schedule/moves/crowding.h"
 #include "schedule/nibbles.h"
+#include "schedule/pairs.h"
 #include "schedule/takes.h"
 
 /* A tile on its way. */
@@ -200,9 +201,33 @@ static void include_tail(rsd_move_request *request, rsd_tail tail)
     request->loops[request->count++].count = (tail.run + tail.length) / request->width;
 }
 
+static bool crosses_on(const rsd_box_traits *traits, int side)
+{
+    return traits->crossing.stride != 0 && traits->crossing.side == side;
+}
+
+/* Crosses the tile into scratch, where it lies as it does on that side. */
+static void cross(tile_state *tile, int side)
+{
+    rsd_builder *b = &tile->b;
+    int order[RSD_MAX_LOOPS];
+    rsd_order_loops(b->loops, b->count, side, order);
+    rsd_arrangement crossed = rsd_dense_in_scratch(b, order, 1, NULL);
+    rsd_place_after(b, &crossed, &tile->at);
+    rsd_add_crossing(b, &crossed, &tile->at);
+    tile->at = crossed;
+}
+
 static void store(tile_state *tile)
 {
     rsd_builder *b = &tile->b;
+    if (crosses_on(b->traits, RSD_DESTINATION)) {
+        if (b->traits->stores == RSD_STORE_CACHED) {
+            rsd_add_crossing(b, &tile->destination, &tile->at);
+            return;
+        }
+        cross(tile, RSD_DESTINATION);
+    }
     rsd_move_request request = rsd_request_move(b, &tile->destination, &tile->at);
     include_tail(&request, b->traits->tail);
     if (b->traits->out_packed) {
@@ -249,7 +274,8 @@ rsd_pipeline rsd_plan_pipeline(rsd_context *cx, const rsd_box_traits *traits, co
     tile.at = rsd_in_operand(&tile.b, RSD_SOURCE, traits->in_width);
     tile.arranged = tile.destination = rsd_in_operand(&tile.b, RSD_DESTINATION, traits->out_width);
     tile.stops_in_scratch = (traits->repeats && is_dear_to_make(traits, loops, loop_count)) ||
-                            has_crowded_tails(traits, loops, loop_count);
+                            has_crowded_tails(traits, loops, loop_count) ||
+                            crosses_on(traits, RSD_DESTINATION);
     if (traits->stores != RSD_STORE_CACHED || traits->out_packed || tile.stops_in_scratch) {
         int by_destination[RSD_MAX_LOOPS];
         rsd_order_loops(loops, loop_count, RSD_DESTINATION, by_destination);
@@ -257,6 +283,8 @@ rsd_pipeline rsd_plan_pipeline(rsd_context *cx, const rsd_box_traits *traits, co
             rsd_dense_in_scratch(&tile.b, by_destination, traits->out_width, &traits->tail);
     }
 
+    if (crosses_on(traits, RSD_SOURCE))
+        cross(&tile, RSD_SOURCE);
     const bool only_moves = traits->fused.count == 0 && !needs_loading(traits);
     if (only_moves || convert_distinct(&tile) || !convert(&tile)) {
         if (traits->repays_detour) {

@@ -255,8 +255,9 @@ static void plan_task(scheduler *s, const rsd_box *box, int destination, bool st
                              s->schedule->machine->tuning->detour_elements;
     s->schedule->converts |= task->traits.fused.count > 0;
 
-    if (rsd_works_on_values(&task->traits) && task->traits.repays_search &&
-        try_large_tiles(s, task))
+    const bool may_need_less =
+        rsd_works_on_values(&task->traits) || task->traits.crossing.stride != 0;
+    if (may_need_less && task->traits.repays_search && try_large_tiles(s, task))
         return;
     const bool fits = try_task(s->cx, &s->traffic, task);
     assert(fits);

@@ -50,7 +50,8 @@ static int bytes_an_element(const rsd_box_traits *traits)
 {
     if (traits->hoped_bytes > 0)
         return traits->in_width;
-    const bool only_moves = traits->fused.count == 0 && !traits->in_packed && !traits->gathered;
+    const bool only_moves =
+        !rsd_works_on_values(traits) && !traits->in_packed && traits->crossing.stride == 0;
     int bytes = traits->out_width;
     if (!only_moves)
         bytes += (int)rsd_max(traits->in_width, traits->out_width);

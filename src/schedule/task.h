@@ -38,6 +38,17 @@ static inline int rsd_operand_of_table_rows(const rsd_fused_stages *fused)
     return 0;
 }
 
+/* Of a box that transposes 4-bit elements as bytes; see pairs.h. */
+typedef struct rsd_crossing {
+    int64_t stride; /* in the destination, of the loop over the two rows; 0 in any other box */
+    int side;       /* whose rows are crossed: before the move, or after it */
+} rsd_crossing;
+
+static inline bool rsd_is_crossed(const rsd_crossing *crossing, const rsd_loop *loop)
+{
+    return crossing->stride != 0 && rsd_abs(loop->stride[RSD_DESTINATION]) == crossing->stride;
+}
+
 /* What all the tiles of a box have in common. A mask has a bit for each operand. */
 typedef struct rsd_box_traits {
     const rsd_job *job;
@@ -48,6 +59,7 @@ typedef struct rsd_box_traits {
     int64_t index_step;              /* the entries from one of a tile's indices to the next */
     int in_width, out_width;
     bool in_packed, out_packed;
+    rsd_crossing crossing;
     rsd_tail tail;
     uint32_t parameter_mask; /* the arrays that the stages read */
     uint32_t decoded_mask;   /* those of them that are not f32 */

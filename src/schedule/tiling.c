@@ -87,7 +87,7 @@ void rsd_choose_tiling(rsd_context *cx, const rsd_traffic *traffic, rsd_task *ta
     t.count = task->box.loop_count;
     t.loops = task->tiled_loops;
     task->traits.uses_scratch =
-        may_bypass ||
+        may_bypass || task->traits.crossing.stride != 0 ||
         !(goes_run_by_run(task) || (!traffic->prefetches && transposes_directly(task)));
     t.is_resident = !traffic->prefetches && !may_bypass;
     t.tile_bytes = tile_bytes_of(&t, traffic);

@@ -1,6 +1,6 @@
 #include "schedule/traits.h"
 
-#include "schedule/nibbles.h"
+#include "schedule/pairs.h"
 #include "schedule/takes.h"
 
 static void find_parameters(const rsd_box *box, rsd_box_traits *traits)
@@ -26,7 +26,8 @@ static void read_forwards(rsd_context *cx, rsd_task *task)
     for (int i = 0; i < box->loop_count; i++) {
         const rsd_loop loop = box->loops[i];
         if (loop.stride[RSD_SOURCE] != -task->traits.in_width ||
-            loop.stride[RSD_DESTINATION] < rsd_max(RSD_LINE, box->tail.run))
+            loop.stride[RSD_DESTINATION] < rsd_max(RSD_LINE, box->tail.run) ||
+            rsd_is_crossed(&task->traits.crossing, &loop))
             continue;
         box->loops = RSD_COPY(cx, rsd_loop, box->loops, box->loop_count);
         box->start = RSD_COPY(cx, int64_t, box->start, operand_count);

@@ -127,7 +127,7 @@ RSD_INLINE bool next_row(char **out, const char **in, rsd_rows *rows)
     DEFINE_KERNEL(name, in_type, out_type, BY_HAND)
 
 /* Where neither parameter varies within a row, both stay in registers. */
-#define DEFINE_OPERAND_KERNEL(name, in_type, out_type)                                             \
+#define DEFINE_ROWS_KERNEL(name, in_type, out_type, has_parameters)                                \
     TARGET RSD_INLINE void rows_##name(char *out, const char *in, rsd_rows r,                      \
                                        const rsd_constants k, rsd_prefetcher *prefetcher,          \
                                        bool uniform)                                               \
@@ -150,11 +150,14 @@ RSD_INLINE bool next_row(char **out, const char **in, rsd_rows *rows)
     TARGET static void run_##name(char *out, const char *in, const rsd_rows *rows,                 \
                                   const rsd_constants *constants, rsd_prefetcher *prefetcher)      \
     {                                                                                              \
-        if (BY_HAND && !rows->parameters[RSD_ZERO].varies && !rows->parameters[RSD_SCALE].varies)  \
+        if (!(has_parameters) || (BY_HAND && !rows->parameters[RSD_ZERO].varies &&                 \
+                                  !rows->parameters[RSD_SCALE].varies))                            \
             rows_##name(out, in, *rows, *constants, prefetcher, true);                             \
         else                                                                                       \
             rows_##name(out, in, *rows, *constants, prefetcher, false);                            \
     }
+#define DEFINE_OPERAND_KERNEL(name, in_type, out_type)                                             \
+    DEFINE_ROWS_KERNEL(name, in_type, out_type, true)
 
 RSD_ELEMENT_KERNELS(DEFINE_BATCH)
 #ifndef HAS_HALF_BATCHES
@@ -236,7 +239,7 @@ RSD_PARAMETER_KERNELS(DEFINE_OPERAND_KERNEL)
         if (encodes)                                                                               \
             batch_##encode(out, (const char *)(computes ? computed : decoded), k);                 \
     }                                                                                              \
-    DEFINE_OPERAND_KERNEL(name, in_type, out_type)
+    DEFINE_ROWS_KERNEL(name, in_type, out_type, RSD_KERNEL_##compute != RSD_KERNEL_none)
 
 RSD_FUSED_KERNELS(DEFINE_FUSED)
 

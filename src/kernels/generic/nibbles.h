@@ -1,7 +1,7 @@
 /*
- * The part of runs.h that packs and unpacks 4-bit elements. A run is taken in pieces of a constant
- * length, which the compiler vectorizes. With HAS_NIBBLE_PIECES, the including file has the long
- * ones as unpack_long_piece and pack_long_piece.
+ * The part of runs.h that packs, unpacks and crosses 4-bit elements. A run is taken in pieces of a
+ * constant length, which the compiler vectorizes. With HAS_NIBBLE_PIECES, the including file has
+ * the long ones as unpack_long_piece and pack_long_piece.
  */
 #include <stdatomic.h>
 
@@ -68,6 +68,28 @@ TARGET RSD_INLINE void unpack_run(char *out, const uint8_t *packed, int64_t firs
     }
 }
 
+/*
+ * Runs of under a piece that land side by side take a whole one each, and the next ones overwrite
+ * its excess. Returns how many it did so: the last few would reach past their span.
+ */
+TARGET RSD_INLINE int64_t unpack_joined_runs(char *out, const uint8_t *packed, int64_t first,
+                                             const int64_t n[RSD_MOVE_LOOPS],
+                                             const rsd_move_args *move)
+{
+    const int64_t length = n[0], in_step = move->in_step[1];
+    if (length >= SHORT_PIECE || move->out_step[1] != length || in_step < length)
+        return 0;
+    const int64_t count = rsd_max(n[1] - SHORT_PIECE / (int)length - 1, 0);
+    ROLLED
+    for (int64_t j = 0; j < count; j++, first += in_step) {
+        if (first % 2 == 0)
+            unpack_piece(out + j * length, packed + (first >> 1), SHORT_PIECE, false);
+        else
+            unpack_piece(out + j * length, packed + (first >> 1), SHORT_PIECE, true);
+    }
+    return count;
+}
+
 /* The rows lie at `rows`, or evenly apart if that is a constant NULL. */
 TARGET RSD_INLINE void unpack_rows(char *out, const char *in, int64_t first,
                                    const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
@@ -78,7 +100,8 @@ TARGET RSD_INLINE void unpack_rows(char *out, const char *in, int64_t first,
     for (int64_t k = 0; k < n[2]; k++) {
         char *to = out + k * move->out_step[2];
         const int64_t from = first + k * move->in_step[2];
-        for (int64_t j = 0; j < count; j++)
+        const int64_t done = rows ? 0 : unpack_joined_runs(to, (const uint8_t *)in, from, n, move);
+        for (int64_t j = done; j < count; j++)
             unpack_run(to + j * out_step, (const uint8_t *)in,
                        from + (rows ? rows[j] : j * in_step), length);
         rsd_pace_all(prefetcher, &owed, count * length);
@@ -254,5 +277,56 @@ TARGET static void pack_alone(char *out, const char *in, int64_t first,
     pack_any(out, in, first, n, move, prefetcher, false);
 }
 
+/* The high halves of one row's bytes change places with the low halves of the other's. */
+TARGET RSD_INLINE void cross_piece(char *out, char *other_out, const char *in, const char *other_in,
+                                   int piece)
+{
+    /* With all loads before the stores, the compiler need not test for overlap. */
+    uint64_t a[RSD_LINE / 8] = {0}, b[RSD_LINE / 8] = {0};
+    copy_exactly((char *)a, in, piece);
+    copy_exactly((char *)b, other_in, piece);
+    ROLLED
+    for (int i = 0; i < (piece + 7) / 8; i++) {
+        const uint64_t change = (a[i] >> 4 ^ b[i]) & UINT64_C(0x0F0F0F0F0F0F0F0F);
+        a[i] ^= change << 4;
+        b[i] ^= change;
+    }
+    copy_exactly(out, (const char *)a, piece);
+    copy_exactly(other_out, (const char *)b, piece);
+}
+
+TARGET RSD_INLINE void cross_rows(char *out, const char *in, const int64_t n[RSD_MOVE_LOOPS],
+                                  const rsd_move_args *move, rsd_prefetcher *prefetcher, int piece)
+{
+    const int64_t size = n[0], in_partner = move->in_partner, out_partner = move->out_partner;
+    const int64_t in_step = move->in_step[1], out_step = move->out_step[1];
+    int64_t owed = 0;
+    for (int64_t k = 0; k < n[2]; k++) {
+        char *to = out + k * move->out_step[2];
+        const char *from = in + k * move->in_step[2];
+        ROLLED
+        for (int64_t left = n[1]; left > 0; left--, to += out_step, from += in_step) {
+            FOR_PIECES (at, piece, size)
+                cross_piece(to + at, to + at + out_partner, from + at, from + at + in_partner,
+                            piece);
+            rsd_pace_all(prefetcher, &owed, 2 * size);
+        }
+    }
+}
+
+TARGET static void cross(char *out, const char *in, const int64_t n[RSD_MOVE_LOOPS],
+                         const rsd_move_args *move, rsd_prefetcher *prefetcher)
+{
+    if (n[0] >= RSD_LINE)
+        cross_rows(out, in, n, move, prefetcher, RSD_LINE);
+    else if (SHARES_SHORT_RUNS)
+        rsd_portable_kernels.cross(out, in, n, move, prefetcher);
+    else if (n[0] >= RSD_LANE)
+        cross_rows(out, in, n, move, prefetcher, RSD_LANE);
+    else
+        cross_rows(out, in, n, move, prefetcher, 1);
+}
+
 #define NIBBLE_ENTRIES                                                                             \
-    .pack = pack, .pack_alone = pack_alone, .unpack = unpack, .gather_nibbles = gather_nibbles
+    .pack = pack, .pack_alone = pack_alone, .unpack = unpack, .gather_nibbles = gather_nibbles,    \
+    .cross = cross

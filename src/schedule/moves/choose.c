@@ -3,11 +3,16 @@
 #include "schedule/moves/crowding.h"
 #include "schedule/moves/strategy.h"
 
-/* A short run that both sides share moves as one wider element. */
-static void simplify(rsd_move_request *m)
+void rsd_put_in_order(rsd_move_request *m)
 {
     rsd_sort_loops(m->loops, m->count, RSD_OUT);
     m->count = rsd_fuse_loops(m->loops, m->count, 2);
+}
+
+/* A short run that both sides share moves as one wider element. */
+static void simplify(rsd_move_request *m)
+{
+    rsd_put_in_order(m);
     if (!rsd_starts_with_run(m, m->width))
         return;
     const int64_t run = m->loops[0].count * m->width;

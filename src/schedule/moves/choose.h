@@ -10,9 +10,10 @@
  */
 bool rsd_plan_move(rsd_context *cx, rsd_move_request *request, rsd_move *move);
 
-/*
- * A copy, whatever it costs. The loops are sorted and fused, as a box's are, and stay as they are.
- */
+/* Sorts the loops by the output's strides, and fuses them. */
+void rsd_put_in_order(rsd_move_request *m);
+
+/* A copy, whatever it costs. The loops are in order, as a box's are, and stay as they are. */
 void rsd_plan_copy(rsd_context *cx, const rsd_move_request *request, rsd_move *move);
 
 int64_t rsd_move_cost(rsd_move_request request);
