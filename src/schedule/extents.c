@@ -1,5 +1,6 @@
 #include "schedule/extents.h"
 
+#include "schedule/moves/crowding.h"
 #include "schedule/scratch.h"
 
 enum {
@@ -225,29 +226,40 @@ static int side_to_grow(const bool stuck[2], bool source_is_due)
     return source_is_due && !stuck[RSD_SOURCE] ? RSD_SOURCE : RSD_DESTINATION;
 }
 
-/* Whether the tile only copies runs of a line or more. */
-static bool copies_lines(const rsd_tiler *t)
+/* The bytes of the runs that a tile only copies; or 0 if it does anything else. */
+static int64_t copied_run(const rsd_tiler *t)
 {
     const int64_t width = t->traits->out_width;
-    return t->count > 0 && t->traits->fused.count == 0 && t->loops->stride[RSD_SOURCE] == width &&
-           t->loops->stride[RSD_DESTINATION] == width && t->loops->count * width >= RSD_LINE;
+    const bool copies = t->count > 0 && t->traits->fused.count == 0 &&
+                        t->loops->stride[RSD_SOURCE] == width &&
+                        t->loops->stride[RSD_DESTINATION] == width;
+    return copies ? t->loops->count * width : 0;
 }
 
 /* Long runs that stay in the caches are best written in order, with no regard for the source's. */
 static bool follows_destination(const rsd_tiler *t)
 {
-    return t->is_resident && copies_lines(t) &&
-           t->loops->count * t->traits->out_width >= t->tuning->ordered_run;
+    return t->is_resident && copied_run(t) >= t->tuning->ordered_run;
 }
 
-/* Where a transposition's output rows all crowd one set, a few long ones are better than many. */
-static bool has_enough_rows(const rsd_tiler *t, const rsd_extents *e)
+/*
+ * A longer span on one side has more rows on the other. Where those crowd one set, a few long ones
+ * are better than many. A transposition reads such rows in swaths, but a copy of short runs has to
+ * find them all still there when it comes back.
+ */
+static bool has_enough_rows(const rsd_tiler *t, const rsd_extents *e, int side)
 {
-    if (!t->is_resident || t->count == 0 || rsd_span_bytes(t, e, RSD_SOURCE) < RSD_LINE)
+    const int64_t run = copied_run(t);
+    const bool comes_back = side == RSD_DESTINATION && run >= RSD_LANE && run < RSD_LINE;
+    const int64_t least_span = comes_back ? t->tuning->short_span : RSD_LINE;
+    if (!(comes_back || (side == RSD_SOURCE && t->is_resident)) ||
+        rsd_span_bytes(t, e, side) < least_span)
         return false;
-    const int rows = t->sides[RSD_SOURCE].order[0];
-    return e->along[rows] >= t->tuning->conflicting_rows &&
-           t->loops[rows].stride[RSD_DESTINATION] % t->traits->machine->processor.page == 0;
+    rsd_loop loops[RSD_MAX_LOOPS];
+    for (int i = 0; i < t->count; i++)
+        loops[i] = (rsd_loop){e->along[i], t->loops[i].stride};
+    return rsd_rows_on_one_set(t->traits->machine, loops, t->count, UINT64_MAX, other_side(side)) >=
+           (comes_back ? t->tuning->spare_ways : t->tuning->conflicting_rows);
 }
 
 rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
@@ -258,7 +270,8 @@ rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
     bool stuck[2] = {false, false};
     stuck[RSD_SOURCE] = follows_destination(t);
     while (!stuck[RSD_DESTINATION] || !stuck[RSD_SOURCE]) {
-        stuck[RSD_SOURCE] |= !stuck[RSD_DESTINATION] && has_enough_rows(t, &e);
+        for (int s = 0; s < 2; s++)
+            stuck[s] |= !stuck[other_side(s)] && has_enough_rows(t, &e, s);
         const int64_t read = rsd_span_bytes(t, &e, RSD_SOURCE);
         const int64_t written = rsd_span_bytes(t, &e, RSD_DESTINATION);
         const int side = side_to_grow(stuck, read < written || written >= enough);
@@ -275,8 +288,8 @@ static bool reads_enough(const rsd_tiler *t, const rsd_extents *e)
     const rsd_machine *machine = t->traits->machine;
     int64_t runs;
     const int64_t run = measure_runs(t, e->along, RSD_SOURCE, machine->processor.line, &runs);
-    const int percent = runs == 1 && copies_lines(t) ? t->tuning->copied_read_percent
-                                                     : t->tuning->enough_read_percent;
+    const int percent = runs == 1 && copied_run(t) >= RSD_LINE ? t->tuning->copied_read_percent
+                                                               : t->tuning->enough_read_percent;
     return percent > 0 && run >= rsd_share_of_page(machine, percent) &&
            touched_bytes(t, e) >= t->tuning->tile_bytes;
 }

@@ -183,7 +183,7 @@
       "Input rows that lie closer are one run to the hardware's prefetcher.") \
     X(dense_swath_rows, 64, "rows", FITTED, "", \
       "A swath of those, which is shorter so that the reads stay near address order.") \
-    X(conflict_factor, 3, "times", GUESS, "permutations", \
+    X(conflict_factor, 4, "times", FITTED, "permutations", \
       "How much slower a move is that comes back to the lines of such rows.") \
     X(mask_percent, 150, "% of a cycle", GUESS, "suite", \
       "Each input of a shuffle's output, where the masks do not stay in registers.") \

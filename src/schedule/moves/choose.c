@@ -32,12 +32,18 @@ static int64_t tail_cost(const rsd_move_request *m)
     return runs * m->machine->tuning->copy_cost;
 }
 
+static bool crowds_either_end(const rsd_move_request *m, const rsd_loop *loops, int count,
+                              uint64_t mask)
+{
+    return rsd_crowds_one_set(m->machine, loops, count, mask, RSD_IN) ||
+           rsd_crowds_one_set(m->machine, loops, count, mask, RSD_OUT);
+}
+
 /* Whether a kernel goes down such rows a lane at a time. A transposition weighs that itself. */
 static bool comes_back_to_crowded_lines(const rsd_move_request *m, const rsd_proposal *best)
 {
     return best->kernel && best->own_loops == 1 &&
-           (rsd_crowds_one_set(m->machine, m->loops, m->count, best->taken, RSD_IN) ||
-            rsd_crowds_one_set(m->machine, m->loops, m->count, best->taken, RSD_OUT));
+           crowds_either_end(m, m->loops, m->count, best->taken);
 }
 
 static void choose(rsd_move_request *m, rsd_proposal *best)
@@ -67,19 +73,6 @@ static void choose(rsd_move_request *m, rsd_proposal *best)
         best->cost *= m->machine->tuning->conflict_factor;
 }
 
-/* Run innermost, such a loop would evict each line before the next short run could use it. */
-static bool has_crowded_loop(const rsd_move_request *m, const rsd_loop *loops, int count)
-{
-    for (int i = 0; i < count; i++) {
-        for (int end = 0; end < 2; end++) {
-            if (rsd_rows_in_set(m->machine, loops[i].stride[end], loops[i].count) >=
-                m->machine->tuning->conflicting_rows)
-                return true;
-        }
-    }
-    return false;
-}
-
 /*
  * The loops that a proposal leaves, in the order in which they are best run. Returns their count.
  */
@@ -93,8 +86,11 @@ static int order_outer_loops(const rsd_move_request *m, const rsd_proposal *choi
     const bool moves_runs = !choice->prepare;
     if (moves_runs && m->out_is_cached)
         rsd_sort_loops(outer, count, RSD_IN);
+
+    /* Run innermost, a crowded loop would evict each line before the next short run could use it.
+     */
     if (moves_runs && m->stores == RSD_STORE_CACHED && choice->n[0] < RSD_LINE &&
-        !has_crowded_loop(m, outer + 1, count - 1))
+        !crowds_either_end(m, outer, count, ~rsd_bit(0)))
         rsd_lengthen_inner_loop(outer, count, m->machine->tuning->short_loop);
     return count;
 }

@@ -22,16 +22,23 @@ static inline int64_t rsd_rows_in_set(const rsd_machine *machine, int64_t stride
     return rows * period <= way ? 1 : rsd_ceil_div(rows * period, way);
 }
 
-/* Whether the loops in a mask put too many rows of one operand on a set or two. */
-static inline bool rsd_crowds_one_set(const rsd_machine *machine, const rsd_loop *loops, int count,
-                                      uint64_t mask, int operand)
+/* The same for the loops in a mask, and those rows of an operand that lie on a set or two. */
+static inline int64_t rsd_rows_on_one_set(const rsd_machine *machine, const rsd_loop *loops,
+                                          int count, uint64_t mask, int operand)
 {
     int64_t rows = 1;
     for (int i = 0; i < count; i++) {
         if (mask >> i & 1 && rsd_abs(loops[i].stride[operand]) >= machine->processor.page / 2)
             rows *= rsd_rows_in_set(machine, loops[i].stride[operand], loops[i].count);
     }
-    return rows >= machine->tuning->conflicting_rows;
+    return rows;
+}
+
+static inline bool rsd_crowds_one_set(const rsd_machine *machine, const rsd_loop *loops, int count,
+                                      uint64_t mask, int operand)
+{
+    return rsd_rows_on_one_set(machine, loops, count, mask, operand) >=
+           machine->tuning->conflicting_rows;
 }
 
 #endif

@@ -134,16 +134,20 @@ static bool finishes_lines(const rsd_transposer *kernel)
     return kernel->in_lanes == 1 && kernel->out_lanes * RSD_LANE == RSD_LINE && kernel->lanes == 1;
 }
 
-/* Whether it stores to too many rows in succession, all on one set. A detour then costs less. */
+/* Whether it stores to too many rows of one set in succession. A detour then costs less. */
 static bool output_conflicts(const rsd_transposer *kernel, const geometry *g)
 {
     if (kernel->traits & RSD_NONTEMPORAL || finishes_lines(kernel))
         return false;
+    /* Some kernels go through all the rows before they come back, and so do the loops around. */
+    const bool visits_all =
+        kernel->in_lanes == 1 || kernel->traits & RSD_OUT_EVEN || g->bytes[RSD_OUT] < RSD_LINE;
+
     /* A kernel that takes fewer rows reads each line twice, which such an input makes as slow. */
     const int64_t piece = input_conflicts(g) ? RSD_LINE : kernel->in_lanes * RSD_LANE;
     const int64_t row = g->bytes[RSD_IN];
-    const int64_t rows = (kernel->in_lanes == 1 ? row : rsd_min(row, piece)) >> g->log_width;
-    return rows >= g->machine->tuning->conflicting_rows && rows_in_set(g, RSD_OUT, rows) == rows;
+    const int64_t rows = (visits_all ? row : rsd_min(row, piece)) >> g->log_width;
+    return rows_in_set(g, RSD_OUT, rows) >= g->machine->tuning->conflicting_rows;
 }
 
 static int64_t scalar_cost(const geometry *g)
