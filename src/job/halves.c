@@ -24,20 +24,31 @@ rsd_shape rsd_shape_at(const rsd_job *job, int position)
     return position < chain->count ? chain->primitives[position].in : chain->shape;
 }
 
-/* Packed elements get a byte each, so that no two windows of the array share one. */
+/*
+ * A dense array, row-major but for the axis that is `outermost`. Packed elements get a byte each,
+ * so that no two windows of it share one.
+ */
 static const restride_layout *array_like(rsd_context *cx, const restride_layout *end,
-                                         rsd_shape shape)
+                                         rsd_shape shape, int outermost)
 {
     restride_layout *layout = RSD_COPY(cx, restride_layout, end, 1);
     layout->element.packed = false;
     layout->chain = (rsd_chain){.shape = shape};
     rsd_place(cx, &(restride_tensor){0}, layout);
+    if (outermost == 0)
+        return layout;
+    int64_t *strides = RSD_COPY(cx, int64_t, layout->strides, shape.rank);
+    for (int i = 0; i < outermost; i++)
+        strides[i] /= shape.extent[outermost];
+    strides[outermost] = layout->end_byte / shape.extent[outermost];
+    layout->strides = strides;
+    layout->dense = false;
     return layout;
 }
 
 static const restride_layout *array_at(rsd_context *cx, const rsd_job *job, int position)
 {
-    return array_like(cx, job->source, rsd_shape_at(job, position));
+    return array_like(cx, job->source, rsd_shape_at(job, position), 0);
 }
 
 static rsd_primitive attachment_of(const restride_layout *array)
@@ -89,10 +100,11 @@ static rsd_job *cut_short(rsd_context *cx, const rsd_job *job, int position,
     return first;
 }
 
-rsd_job *rsd_job_before(rsd_context *cx, const rsd_job *job, int position)
+static rsd_job *job_before(rsd_context *cx, const rsd_job *job, int position,
+                           const restride_layout *array)
 {
     if (only_moves(job, position))
-        return cut_short(cx, job, position, array_at(cx, job, position));
+        return cut_short(cx, job, position, array);
 
     /* The second job writes the pads itself, so one fill of zeros does for all of them here. */
     static const rsd_fill_traits fills[] = {{.is_final = false}, {.is_final = true}};
@@ -100,7 +112,7 @@ rsd_job *rsd_job_before(rsd_context *cx, const rsd_job *job, int position)
     rsd_job *first = RSD_ZEROS(cx, rsd_job, 1);
     first->source = job->source;
     first->source_number = job->source_number;
-    first->destination = array_at(cx, job, position);
+    first->destination = array;
     first->fills = RSD_ZEROS(cx, rsd_fill, RSD_COUNT_OF(fills));
     first->fills[filler].bytes = RSD_ZEROS(cx, char, job->source->element.width);
     first->map =
@@ -143,11 +155,12 @@ static bool needs_earlier_primitives(const rsd_job *job, int position)
     return !only_moves(job, position) && has_pads_or_operands(&job->map.chain, 0, position);
 }
 
-rsd_job *rsd_job_after(rsd_context *cx, const rsd_job *job, int position)
+static rsd_job *job_after(rsd_context *cx, const rsd_job *job, int position,
+                          const restride_layout *array)
 {
     const rsd_chain *chain = &job->map.chain;
     rsd_job *second = RSD_COPY(cx, rsd_job, job, 1);
-    second->source = array_at(cx, job, position);
+    second->source = array;
 
     rsd_primitive *primitives = RSD_COPY(cx, rsd_primitive, chain->primitives, chain->count);
     for (int i = rsd_source_position(job); i < position - 1; i++)
@@ -157,6 +170,16 @@ rsd_job *rsd_job_after(rsd_context *cx, const rsd_job *job, int position)
     second->map.chain.primitives = primitives + dropped;
     second->map.chain.count -= dropped;
     return second;
+}
+
+rsd_job *rsd_job_before(rsd_context *cx, const rsd_job *job, int position)
+{
+    return job_before(cx, job, position, array_at(cx, job, position));
+}
+
+rsd_job *rsd_job_after(rsd_context *cx, const rsd_job *job, int position)
+{
+    return job_after(cx, job, position, array_at(cx, job, position));
 }
 
 /* An audit would count elements that the second job drops. */
@@ -194,10 +217,14 @@ static rsd_job *moves_after(rsd_context *cx, const rsd_job *job, int position,
     return second;
 }
 
-rsd_halves rsd_halve(rsd_context *cx, const rsd_job *job, int position)
+rsd_halves rsd_halve(rsd_context *cx, const rsd_job *job, int position, int outermost)
 {
-    if (!needs_earlier_primitives(job, position) || !may_convert_first(job, position))
-        return (rsd_halves){rsd_job_before(cx, job, position), rsd_job_after(cx, job, position)};
-    const restride_layout *array = array_like(cx, job->destination, rsd_shape_at(job, position));
-    return (rsd_halves){cut_short(cx, job, position, array), moves_after(cx, job, position, array)};
+    const bool converts_first =
+        needs_earlier_primitives(job, position) && may_convert_first(job, position);
+    const restride_layout *array = array_like(cx, converts_first ? job->destination : job->source,
+                                              rsd_shape_at(job, position), outermost);
+    if (converts_first)
+        return (rsd_halves){cut_short(cx, job, position, array),
+                            moves_after(cx, job, position, array)};
+    return (rsd_halves){job_before(cx, job, position, array), job_after(cx, job, position, array)};
 }

@@ -21,9 +21,10 @@ typedef struct rsd_halves {
 
 /*
  * Those two jobs. But if all pads and scales come before the split, the first job passes the stages
- * and the second only moves, since its boxes then know nothing of the earlier primitives.
+ * and the second only moves, since its boxes then know nothing of the earlier primitives. The array
+ * has the axis `outermost` before the others, so with 0 it is row-major.
  */
-rsd_halves rsd_halve(rsd_context *cx, const rsd_job *job, int position);
+rsd_halves rsd_halve(rsd_context *cx, const rsd_job *job, int position, int outermost);
 
 /* How many primitives come before the array in which the job reads its source. */
 int rsd_source_position(const rsd_job *job);

@@ -70,6 +70,25 @@ static bool takes_scales(const rsd_indirection *take)
     return false;
 }
 
+/* What one index of a take leads to. */
+typedef struct pick {
+    int64_t bytes, run; /* in all, and side by side in the source */
+    int64_t uses;       /* how often the loops around it repeat that */
+} pick;
+
+static pick pick_of(const rsd_box *box)
+{
+    const rsd_indirection *take = box->indirection;
+    int inner = 0;
+    while (inner < box->loop_count && !rsd_moves_index(take, &box->loops[inner]))
+        inner++;
+    const int64_t width = rsd_unit_width(rsd_job_of(box->map)->source->element);
+    rsd_footprint runs;
+    rsd_find_footprint(box->loops, inner, RSD_SOURCE, width, 0, &runs);
+    return (pick){rsd_loops_size(box->loops, inner) * width, runs.length,
+                  rsd_loops_size(box->loops + inner, box->loop_count - inner) / take->entries};
+}
+
 /*
  * Whether the steps before a take make it slow. A gather is fast only if its indices all lead along
  * one dense axis of the source, to runs of whole bytes that have no scales of their own.
@@ -82,23 +101,29 @@ static bool takes_awkwardly(const rsd_tuning *tuning, const rsd_box *box)
     if (takes_scales(take))
         return rsd_loops_size(box->loops, box->loop_count) / take->entries <
                tuning->tangled_elements;
-    int inner = 0;
-    while (inner < box->loop_count && !rsd_moves_index(take, &box->loops[inner]))
-        inner++;
-    const rsd_element element = rsd_job_of(box->map)->source->element;
-    const int64_t width = rsd_unit_width(element);
-    const int64_t picked = rsd_loops_size(box->loops, inner) * width;
-    rsd_footprint runs;
-    rsd_find_footprint(box->loops, inner, RSD_SOURCE, width, 0, &runs);
-    if (runs.length >= 2 * tuning->tangled_run)
+    const pick picked = pick_of(box);
+    if (picked.run >= 2 * tuning->tangled_run)
         return false;
-    const bool splits_bytes = element.packed && runs.length % 2 != 0;
+    const bool splits_bytes = rsd_job_of(box->map)->source->element.packed && picked.run % 2 != 0;
     /* Following an index through ranges is slow, unless it then serves many rows. */
-    const int64_t uses =
-        rsd_loops_size(box->loops, box->loop_count) * width / picked / take->entries;
-    const bool is_dear_to_follow = !rsd_is_linear(take) && uses < tuning->gathered_turns;
-    return runs.length < picked || splits_bytes || is_dear_to_follow ||
+    const bool is_dear_to_follow = !rsd_is_linear(take) && picked.uses < tuning->gathered_turns;
+    return picked.run < picked.bytes || splits_bytes || is_dear_to_follow ||
            !rsd_serves_every_index(take);
+}
+
+/*
+ * Whether it loads a byte at a time, from each of many rows that are too long to shuffle. Once
+ * those are transposed, each index picks a run. Wider elements gain too little by that.
+ */
+static bool takes_singly(const rsd_tuning *tuning, const rsd_box *box)
+{
+    const rsd_indirection *take = box->indirection;
+    if (!take || !rsd_is_linear(take) || take->extent <= RSD_GATHERED_LANES * RSD_LANE)
+        return false;
+    const pick picked = pick_of(box);
+    return picked.bytes == 1 && picked.uses >= RSD_LANE &&
+           picked.uses <= tuning->transposed_take_bytes / take->extent &&
+           rsd_abs(take->ranges->loops->stride[RSD_SOURCE]) < RSD_LANE;
 }
 
 /* Whether a large region has much of its elements in boxes of that kind. */
@@ -135,7 +160,7 @@ typedef struct probe {
     const rsd_tuning *tuning;
     const rsd_job *job;
     int64_t boxes;
-    bool is_traced, may_be_tangled, is_scattered, is_awkward;
+    bool is_traced, may_be_tangled, is_scattered, is_awkward, takes_singly;
 } probe;
 
 static probe probe_of(const rsd_tuning *tuning, const rsd_region *region)
@@ -146,7 +171,8 @@ static probe probe_of(const rsd_tuning *tuning, const rsd_region *region)
                    region->is_traced,
                    may_be_tangled(tuning, region),
                    is_scattered(tuning, region),
-                   has_many(tuning, region, takes_awkwardly)};
+                   has_many(tuning, region, takes_awkwardly),
+                   has_many(tuning, region, takes_singly)};
 }
 
 static void find_probe(rsd_context *cx, void *argument)
@@ -184,7 +210,7 @@ static const rsd_job *split_off_first(rsd_context *cx, const probe *all, int64_t
     for (int position = rsd_source_position(all->job) + 1; position < chain->count; position++) {
         if (!may_split_at(&chain->primitives[position], RSD_RESHAPE, most))
             continue;
-        const rsd_halves halves = rsd_halve(cx, all->job, position);
+        const rsd_halves halves = rsd_halve(cx, all->job, position, 0);
         const probe before = probe_job(cx, all->tuning, halves.first);
         if (before.is_traced || (before.may_be_tangled && second))
             break;
@@ -203,7 +229,7 @@ static int split_scattered(rsd_context *cx, const probe *all, int64_t most, cons
         const rsd_primitive *next = &chain->primitives[position];
         if (!may_split_at(next, RSD_PERMUTE, most) && !may_split_at(next, RSD_BORDER, most))
             continue;
-        const rsd_halves halves = rsd_halve(cx, all->job, position);
+        const rsd_halves halves = rsd_halve(cx, all->job, position, 0);
         const probe first = probe_job(cx, all->tuning, halves.first);
         if (first.is_traced || first.is_scattered)
             break;
@@ -251,9 +277,14 @@ static int split_at_take(rsd_context *cx, const probe *all, int64_t elements, co
         position++;
     if (rsd_shape_size(primitives[position].in) / all->tuning->tangled_excess > elements)
         return 1;
-    const rsd_halves halves = rsd_halve(cx, all->job, position);
-    const probe second = probe_job(cx, all->tuning, halves.second);
-    if (second.is_traced || second.is_awkward || probe_job(cx, all->tuning, halves.first).is_traced)
+    rsd_halves halves = rsd_halve(cx, all->job, position, 0);
+    probe second = probe_job(cx, all->tuning, halves.second);
+    if (second.takes_singly) {
+        halves = rsd_halve(cx, all->job, position, primitives[position].axis);
+        second = probe_job(cx, all->tuning, halves.second);
+    }
+    if (second.is_traced || second.is_awkward || second.takes_singly ||
+        probe_job(cx, all->tuning, halves.first).is_traced)
         return 1;
     jobs[0] = halves.first;
     jobs[1] = halves.second;
@@ -269,7 +300,7 @@ const rsd_passes *rsd_plan_passes(rsd_context *cx, const rsd_region *whole,
     int count = 1;
     if (rsd_can_be_halved(all.job) && (all.may_be_tangled || all.is_scattered))
         count = find_passes(cx, &all, elements, jobs);
-    else if (!all.job->map.concat && all.is_awkward)
+    else if (!all.job->map.concat && (all.is_awkward || all.takes_singly))
         count = split_at_take(cx, &all, elements, jobs);
     if (count == 1)
         return NULL;

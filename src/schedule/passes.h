@@ -10,7 +10,8 @@
  * A border or a roll before a transposition does the like on a small scale. If the axis that it
  * cuts ends up innermost, each box scatters a few bytes into every line. One pass then cuts, and
  * the next transposes the whole. And where pads, scales or reorderings come before a take,
- * one pass stores the array that they make, and the next only takes.
+ * one pass stores the array that they make, and the next only takes. A take of single bytes
+ * from many rows gets that array transposed, so that each index picks a run.
  */
 #ifndef RSD_SCHEDULE_PASSES_H
 #define RSD_SCHEDULE_PASSES_H

@@ -183,6 +183,8 @@ void rsd_add_gather(rsd_builder *b, const rsd_arrangement *out, const rsd_arrang
     const rsd_loop *end = loops + rsd_fuse_loops(loops, b->count, 2);
     if (loops < end && loops->stride[RSD_OUT] == out->width && loops->stride[RSD_IN] == out->width)
         move.n[0] *= loops++->count;
+    if (move.n[0] * move.n[1] < RSD_LINE)
+        rsd_lengthen_inner_loop(loops, (int)(end - loops), b->traits->machine->tuning->short_loop);
     if (loops < end) {
         move.n[2] = loops->count;
         move.args.out_step[2] = loops->stride[RSD_OUT];

@@ -53,6 +53,9 @@
       "The most elements that an array between two passes may have.") \
     X(traced_excess, 32, "times the result", GUESS, "", \
       "The same where the job would otherwise be traced.") \
+    X(transposed_take_bytes, 16 << 20, "bytes", FITTED, "", \
+      "Up to this size, two transpositions cost less than taking single bytes. The sweep's takes " \
+      "show the gain.") \
     /* Tiles */ \
     X(tile_bytes, 16 << 10, "bytes", FITTED, "cache", \
       "A tile that passes through scratch. Its two sides together fill the first-level cache.") \
