@@ -94,9 +94,11 @@ set(planner_sources
     job/take.c
     schedule/bands.c
     schedule/bundles.c
+    schedule/company.c
     schedule/conversion.c
     schedule/extents.c
     schedule/fuse.c
+    schedule/joint.c
     schedule/machine/tuning.c
     schedule/moves/copy.c
     schedule/moves/detour.c
@@ -209,12 +211,11 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/arm32.cmake)
 
-# GCC clears a struct of a hundred bytes with `rep stos`, which takes as long to start as a tenth of
-# a small plan takes to make.
+# GCC clears or copies a struct of a hundred bytes with `rep`, which takes as long to start as a
+# tenth of a small plan takes to make.
 check_c_compiler_flag(-mstringop-strategy=libcall RESTRIDE_HAS_STRINGOP_STRATEGY)
 if(RESTRIDE_HAS_STRINGOP_STRATEGY)
-    set_source_files_properties(${planner_sources} PROPERTIES COMPILE_OPTIONS
-                                -mstringop-strategy=libcall)
+    target_compile_options(restride_objects PRIVATE -mstringop-strategy=libcall)
 endif()
 
 # The planner has no long loops, so padding its code to aligned places would only add 15 KB.

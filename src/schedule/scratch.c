@@ -162,10 +162,15 @@ rsd_move_request rsd_request_move(const rsd_builder *b, const rsd_arrangement *o
                                                in->site.operand == RSD_SOURCE};
 }
 
-/* Fills the tails. A short run is filled with its tail, in whole vectors, and then overwritten. */
+/*
+ * Fills the tails. A short run is filled with its tail, in whole vectors, and then overwritten,
+ * unless the tail alone is a single store.
+ */
 static void fill_first(rsd_builder *b, const rsd_move_request *m, rsd_site out)
 {
-    const int64_t skipped = m->tail.run >= 2 * RSD_LINE ? m->tail.run : 0;
+    const bool is_one_store =
+        m->tail.run >= RSD_LANE && rsd_unit_of(m->tail.length) == m->tail.length;
+    const int64_t skipped = m->tail.run >= 2 * RSD_LINE || is_one_store ? m->tail.run : 0;
     rsd_move_request fill = {m->machine, 0, RSD_NEW(b->cx, rsd_loop, m->count + 1),
                              .width = m->tail_width};
     int64_t *strides = RSD_ZEROS(b->cx, int64_t, 2 * (m->count + 1));

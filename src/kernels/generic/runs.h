@@ -272,10 +272,25 @@ TARGET RSD_INLINE void fill_runs(char *out, const char *in, const int64_t n[RSD_
     }
 }
 
+/* Short runs that all get the same value are copied from one, since a copy chooses its stores once.
+ */
+TARGET RSD_APART static void fill_alike(char *out, uint64_t pattern,
+                                        const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
+                                        rsd_prefetcher *prefetcher)
+{
+    _Alignas(RSD_LINE) char run[2 * RSD_LINE];
+    UNROLLED
+    for (size_t at = 0; at < sizeof run; at += sizeof(vec))
+        v_store(run + at, v_repeat64(pattern));
+    copy(out, run, n, move, prefetcher);
+}
+
 TARGET RSD_INLINE void broadcast(char *out, const char *in, const int64_t n[RSD_MOVE_LOOPS],
                                  const rsd_move_args *move, rsd_prefetcher *prefetcher, int width)
 {
-    if (width == sizeof(float) && n[0] == 16 * sizeof(float))
+    if (n[0] <= 2 * RSD_LINE && (move->in_step[1] | move->in_step[2]) == 0)
+        fill_alike(out, repeat_element(in, width), n, move, prefetcher);
+    else if (width == sizeof(float) && n[0] == 16 * sizeof(float))
         fill_runs(out, in, n, move, prefetcher, width, 16 * sizeof(float));
     else if (width == sizeof(float) && n[0] == 32 * sizeof(float))
         fill_runs(out, in, n, move, prefetcher, width, 32 * sizeof(float));

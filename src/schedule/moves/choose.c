@@ -32,18 +32,12 @@ static int64_t tail_cost(const rsd_move_request *m)
     return runs * m->machine->tuning->copy_cost;
 }
 
-static bool crowds_either_end(const rsd_move_request *m, const rsd_loop *loops, int count,
-                              uint64_t mask)
-{
-    return rsd_crowds_one_set(m->machine, loops, count, mask, RSD_IN) ||
-           rsd_crowds_one_set(m->machine, loops, count, mask, RSD_OUT);
-}
-
 /* Whether a kernel goes down such rows a lane at a time. A transposition weighs that itself. */
 static bool comes_back_to_crowded_lines(const rsd_move_request *m, const rsd_proposal *best)
 {
     return best->kernel && best->own_loops == 1 &&
-           crowds_either_end(m, m->loops, m->count, best->taken);
+           (rsd_crowds_one_set(m->machine, m->loops, m->count, best->taken, RSD_IN) ||
+            rsd_crowds_one_set(m->machine, m->loops, m->count, best->taken, RSD_OUT));
 }
 
 static void choose(rsd_move_request *m, rsd_proposal *best)
@@ -74,6 +68,22 @@ static void choose(rsd_move_request *m, rsd_proposal *best)
 }
 
 /*
+ * Run innermost, such a loop would evict each line before the next short run could use it. Each
+ * loop counts alone, and at any stride: 512 rows that lie 256 bytes apart put 32 on a set.
+ */
+static bool has_crowded_loop(const rsd_move_request *m, const rsd_loop *loops, int count)
+{
+    for (int i = 0; i < count; i++) {
+        for (int end = 0; end < 2; end++) {
+            if (rsd_rows_in_set(m->machine, loops[i].stride[end], loops[i].count) >=
+                m->machine->tuning->conflicting_rows)
+                return true;
+        }
+    }
+    return false;
+}
+
+/*
  * The loops that a proposal leaves, in the order in which they are best run. Returns their count.
  */
 static int order_outer_loops(const rsd_move_request *m, const rsd_proposal *choice, rsd_loop *outer)
@@ -86,11 +96,8 @@ static int order_outer_loops(const rsd_move_request *m, const rsd_proposal *choi
     const bool moves_runs = !choice->prepare;
     if (moves_runs && m->out_is_cached)
         rsd_sort_loops(outer, count, RSD_IN);
-
-    /* Run innermost, a crowded loop would evict each line before the next short run could use it.
-     */
     if (moves_runs && m->stores == RSD_STORE_CACHED && choice->n[0] < RSD_LINE &&
-        !crowds_either_end(m, outer, count, ~rsd_bit(0)))
+        !has_crowded_loop(m, outer + 1, count - 1))
         rsd_lengthen_inner_loop(outer, count, m->machine->tuning->short_loop);
     return count;
 }
@@ -115,6 +122,15 @@ static void share_loops(rsd_context *cx, const rsd_move_request *m, const rsd_pr
     move->loop_count = count;
 }
 
+static void adopt(rsd_context *cx, const rsd_move_request *m, const rsd_proposal *choice,
+                  rsd_move *move)
+{
+    *move = (rsd_move){choice->name, .kernel = choice->kernel, .writes_tail = choice->writes_tail};
+    if (choice->prepare)
+        choice->prepare(cx, m, choice, move);
+    share_loops(cx, m, choice, move);
+}
+
 int64_t rsd_move_cost(rsd_move_request request)
 {
     rsd_proposal best;
@@ -129,11 +145,18 @@ bool rsd_plan_move(rsd_context *cx, rsd_move_request *request, rsd_move *move)
     assert(best.kernel || request->stores != RSD_STORE_CACHED);
     if (!best.kernel)
         return false;
-    *move = (rsd_move){best.name, .kernel = best.kernel, .writes_tail = best.writes_tail};
-    if (best.prepare)
-        best.prepare(cx, request, &best, move);
-    share_loops(cx, request, &best, move);
+    adopt(cx, request, &best, move);
     return true;
+}
+
+bool rsd_plan_pattern(rsd_context *cx, rsd_move_request *request, int64_t most, rsd_move *move)
+{
+    rsd_proposal best = {.cost = most};
+    rsd_put_in_order(request);
+    rsd_propose_spread(request, &best);
+    if (best.kernel)
+        adopt(cx, request, &best, move);
+    return best.kernel != NULL;
 }
 
 void rsd_plan_copy(rsd_context *cx, const rsd_move_request *request, rsd_move *move)

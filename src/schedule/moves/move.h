@@ -47,6 +47,34 @@ typedef struct rsd_surroundings {
     int64_t before, after;
 } rsd_surroundings;
 
+enum {
+    RSD_LONGEST_PATTERN = 256
+};
+
+/* Some bytes of output, and for each its offset in the input, or else rsd_fixed_byte. */
+typedef struct rsd_pattern {
+    int64_t size;
+    int64_t from[RSD_LONGEST_PATTERN];
+} rsd_pattern;
+
+#define RSD_FIXED_ZERO (INT64_MAX - UINT8_MAX)
+
+static inline int64_t rsd_fixed_byte(char value)
+{
+    return RSD_FIXED_ZERO + (uint8_t)value;
+}
+
+/* The offsets that it reads, of which 0 is one. */
+static inline rsd_range rsd_span_of_pattern(const rsd_pattern *pattern)
+{
+    rsd_range span = {0, 1};
+    for (const int64_t *from = pattern->from; from < pattern->from + pattern->size; from++) {
+        if (*from < RSD_FIXED_ZERO)
+            span = (rsd_range){rsd_min(span.first, *from), rsd_max(span.end, *from + 1)};
+    }
+    return span;
+}
+
 typedef struct rsd_move_request {
     const rsd_machine *machine;
     int count;
@@ -58,6 +86,7 @@ typedef struct rsd_move_request {
     const char *tail_value;
     int tail_width;
 
+    const rsd_pattern *pattern; /* what each turn writes in place of an element; or NULL */
     rsd_surroundings surroundings;
     rsd_store_mode stores;
     bool any_copy_will_do; /* even one whose non-temporal stores leave lines unfinished */

@@ -12,7 +12,6 @@
 #include "schedule/moves/strategy.h"
 
 enum {
-    LONGEST_PERIOD = 256,
     MOST_VECTORS = 64 /* in a cell */
 };
 
@@ -23,8 +22,7 @@ enum note {
 };
 
 /* In place of an offset in the input. */
-#define IN_TAIL INT64_MAX
-#define IN_GAP (INT64_MAX - 1)
+#define IN_GAP (RSD_FIXED_ZERO - 1)
 
 typedef struct period {
     int inner;
@@ -33,7 +31,7 @@ typedef struct period {
     bool has_gaps;     /* that are not its own to write */
     int64_t low, high; /* the span of its input */
     bool is_traced;
-    int64_t from[LONGEST_PERIOD]; /* for each of its bytes */
+    int64_t from[RSD_LONGEST_PATTERN]; /* for each of its bytes, as in a pattern */
 } period;
 
 typedef struct cell {
@@ -45,9 +43,20 @@ typedef struct cell {
     rsd_spread_kind kind;
 } cell;
 
+static void take_pattern(const rsd_pattern *pattern, period *p)
+{
+    const rsd_range span = rsd_span_of_pattern(pattern);
+    *p = (period){0, pattern->size, .low = span.first, .high = span.end, .is_traced = true};
+    memcpy(p->from, pattern->from, (size_t)pattern->size * sizeof *p->from);
+}
+
 /* False unless the first `inner` loops make a period that ends where the next one starts. */
 static bool find_period(const rsd_move_request *m, int inner, period *p)
 {
+    if (m->pattern) {
+        take_pattern(m->pattern, p);
+        return inner == 0;
+    }
     int64_t span = rsd_with_tail(m, m->width), written = span;
     p->inner = inner;
     p->low = 0;
@@ -60,7 +69,7 @@ static bool find_period(const rsd_move_request *m, int inner, period *p)
         p->low += rsd_min(reach, 0);
         p->high += rsd_max(reach, 0);
     }
-    if (span < m->tail.run || span > LONGEST_PERIOD)
+    if (span < m->tail.run || span > RSD_LONGEST_PATTERN)
         return false;
     const int64_t next = m->loops[inner].stride[RSD_OUT];
     const rsd_surroundings *around = &m->surroundings;
@@ -85,7 +94,8 @@ static void trace_period(const rsd_move_request *m, period *p)
         if (written != m->tail.run)
             continue;
         for (int64_t i = 0; i < m->tail.length; i++)
-            p->from[at[RSD_OUT] + m->width + i] = IN_TAIL;
+            p->from[at[RSD_OUT] + m->width + i] =
+                rsd_fixed_byte(m->tail_value[i & (m->tail_width - 1)]);
         written = 0;
     } while (rsd_advance(m->loops, p->inner, index, at, 2));
     p->is_traced = true;
@@ -168,8 +178,7 @@ static int count_inputs(const rsd_move_request *m, const cell *c, int most)
     return inputs <= most ? inputs : 0;
 }
 
-static void write_vector(const rsd_move_request *m, const cell *c, int vector, int inputs,
-                         int64_t *lanes, uint8_t *masks)
+static void write_vector(const cell *c, int vector, int inputs, int64_t *lanes, uint8_t *masks)
 {
     const int size = c->vector_size;
     uint8_t *constants = masks + inputs * size, *kept = constants + size;
@@ -181,12 +190,11 @@ static void write_vector(const rsd_move_request *m, const cell *c, int vector, i
         int input = 0;
         while (from[i] < IN_GAP && from[i] >= lanes[input] + RSD_LANE)
             input++;
-        const int64_t place = start_of(c, vector) + i - c->period->lead;
         constants[i] = 0;
         if (from[i] == IN_GAP)
             kept[i] = (uint8_t)(i % RSD_LANE);
-        else if (from[i] == IN_TAIL)
-            constants[i] = (uint8_t)m->tail_value[place & (m->tail_width - 1)];
+        else if (from[i] >= RSD_FIXED_ZERO)
+            constants[i] = (uint8_t)(from[i] - RSD_FIXED_ZERO);
         else
             masks[input * size + i] = (uint8_t)(from[i] - lanes[input]);
     }
@@ -214,7 +222,7 @@ static void prepare(rsd_context *cx, const rsd_move_request *m, const rsd_propos
     memset(masks, RSD_SHUFFLE_ZERO, (size_t)c.vectors * (size_t)each);
     for (int v = 0; v < c.vectors; v++) {
         out_offsets[v] = start_of(&c, v) - p.lead;
-        write_vector(m, &c, v, inputs, in_offsets + v * inputs, masks + v * each);
+        write_vector(&c, v, inputs, in_offsets + v * inputs, masks + v * each);
     }
     rsd_spread *s = RSD_NEW(cx, rsd_spread, 1);
     *s = (rsd_spread){inputs, c.vectors, c.length, in_offsets, out_offsets, masks};
@@ -290,7 +298,7 @@ void rsd_propose_spread(const rsd_move_request *m, rsd_proposal *best)
         if (find_period(m, inner, &p))
             propose_cells(m, &p, best);
         const int64_t step = m->loops[inner].stride[RSD_OUT];
-        if (step < 0 || step > LONGEST_PERIOD)
+        if (step < 0 || step > RSD_LONGEST_PATTERN)
             return;
     }
 }
