@@ -123,7 +123,9 @@ static void to_float(call_list *r, restride_dtype from, restride_dtype to, bool 
             add_clamp(r, RSD_KERNEL_clamp_f64, to);
         return;
     }
-    to_f32(r, from, to != RESTRIDE_F32);
+
+    /* An integer that f32 has to round is beyond the range of every narrower float but bf16. */
+    to_f32(r, from, to == RESTRIDE_BF16 || (to != RESTRIDE_F32 && rsd_is_float(from)));
     if (rsd_width(to) == 1) {
         rsd_minifloat *format = &add(r, RSD_KERNEL_minifloat_from_f32)->format;
         *format = rsd_dtypes[to].format;

@@ -190,12 +190,10 @@ typedef struct rsd_transposer_list {
     X(f32_from_e8m0, uint8_t, float)                                                               \
     X(f32_from_f64, double, float)                                                                 \
     X(odd_f32_from_f64, double, float)                                                             \
-    X(clamp_f32, float, float)                                                                     \
     X(bool_from_bits8, uint8_t, uint8_t)                                                           \
     X(bool_from_bits16, uint16_t, uint8_t)                                                         \
     X(bool_from_bits32, uint32_t, uint8_t)                                                         \
     X(bool_from_bits64, uint64_t, uint8_t)                                                         \
-    X(int16_from_f32, float, uint16_t)                                                             \
     X(u32_from_f32, float, uint32_t)                                                               \
     X(f64_from_f32, float, double)                                                                 \
     X(f64_from_int8, uint8_t, double)                                                              \
@@ -206,8 +204,6 @@ typedef struct rsd_transposer_list {
     X(f64_from_u64, uint64_t, double)                                                              \
     X(odd_f64_from_i64, int64_t, double)                                                           \
     X(odd_f64_from_u64, uint64_t, double)                                                          \
-    X(clamp_f64, double, double)                                                                   \
-    X(i32_from_f64, double, int32_t)                                                               \
     X(u32_from_f64, double, uint32_t)                                                              \
     X(i64_from_f64, double, int64_t)                                                               \
     X(u64_from_f64, double, uint64_t)                                                              \
@@ -235,6 +231,14 @@ typedef struct rsd_transposer_list {
     X(swap32, uint32_t, uint32_t)                                                                  \
     X(swap64, uint64_t, uint64_t)
 
+/* A compiler has to keep the order of their comparisons, and so misses x86's minimum and maximum.
+ */
+#define RSD_CLAMPING_KERNELS(X)                                                                    \
+    X(clamp_f32, float, float)                                                                     \
+    X(clamp_f64, double, double)                                                                   \
+    X(int16_from_f32, float, uint16_t)                                                             \
+    X(i32_from_f64, double, int32_t)
+
 /* The common ways into and out of f32. An instruction set may write them by hand. */
 #define RSD_CAST_KERNELS(X)                                                                        \
     X(f32_from_u4, uint8_t, float)                                                                 \
@@ -261,7 +265,8 @@ typedef struct rsd_transposer_list {
 #define RSD_COMMON_KERNELS(X)                                                                      \
     RSD_CAST_KERNELS(X) RSD_HALF_KERNELS(X) RSD_COMPOSED_KERNELS(X) RSD_PARAMETER_KERNELS(X)
 
-#define RSD_ALL_ELEMENT_KERNELS(X) RSD_ELEMENT_KERNELS(X) RSD_COMMON_KERNELS(X)
+#define RSD_ALL_ELEMENT_KERNELS(X)                                                                 \
+    RSD_ELEMENT_KERNELS(X) RSD_CLAMPING_KERNELS(X) RSD_COMMON_KERNELS(X)
 
 /*
  * Each code picks its entry from a row of the table. look_up_nibbles has one row, and codes

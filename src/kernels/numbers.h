@@ -146,7 +146,34 @@ RSD_INLINE uint32_t truncate_to_u32(float x)
     return (uint32_t)(int32_t)rest | is_upper << 31 | is_over;
 }
 
-/* The whole part of a magnitude under 2^64, by shifts: before AVX-512, x86 converts no vectors. */
+/*
+ * Before AVX-512, x86 converts no vectors of unsigned or 64-bit integers, so these have two forms.
+ * `sign_bit` is 2^63 for a signed integer, and else 0.
+ */
+#ifdef HAS_ALL_CONVERSIONS
+#define whole_u32(x) (uint32_t)(x)
+
+RSD_INLINE uint64_t truncate_to_i64(double x)
+{
+    const double inside = double_of(bits_of_double(x) & -(uint64_t)(fabs(x) < 0x1p63));
+    return (uint64_t)(int64_t)inside | -(uint64_t)(x >= 0x1p63) >> 1 |
+           (uint64_t)(x <= -0x1p63) << 63;
+}
+
+RSD_INLINE uint64_t truncate_to_u64(double x)
+{
+    const double inside = double_of(bits_of_double(x) & -(uint64_t)((x > 0) & (x < 0x1p64)));
+    return (uint64_t)inside | -(uint64_t)(x >= 0x1p64);
+}
+
+RSD_INLINE double double_of_int64(uint64_t x, uint64_t sign_bit)
+{
+    return sign_bit != 0 ? (double)(int64_t)x : (double)x;
+}
+#else
+#define whole_u32 whole_magnitude
+
+/* The whole part of a magnitude under 2^64, by shifts. */
 RSD_INLINE uint64_t whole_magnitude(double x)
 {
     const uint64_t bits = bits_of_double(x), digits = bits << 11 | UINT64_C(1) << 63;
@@ -160,16 +187,19 @@ RSD_INLINE uint64_t truncate_to_i64(double x)
     return (inside | is_over >> 1) ^ negative;
 }
 
-/*
- * Each half becomes the last digits of a constant, so only their sum rounds. `sign_bit` is 2^63 for
- * a signed integer, and else 0.
- */
-RSD_INLINE double double_of_halves(uint64_t x, uint64_t sign_bit)
+RSD_INLINE uint64_t truncate_to_u64(double x)
+{
+    return (whole_magnitude(x) & -(uint64_t)(x > 0)) | -(uint64_t)(x >= 0x1p64);
+}
+
+/* Each half becomes the last digits of a constant, so only their sum rounds. */
+RSD_INLINE double double_of_int64(uint64_t x, uint64_t sign_bit)
 {
     const double high = double_of((x ^ sign_bit) >> 32 | bits_of_double(0x1p84));
     const double low = double_of((x & UINT32_MAX) | bits_of_double(0x1p52));
     return (high - (0x1p84 + 0x1p52 + (double)sign_bit)) + low;
 }
+#endif
 
 /*
  * Rounding to odd keeps a trace of the bits that it drops, so a second rounding to a narrower type
@@ -195,7 +225,7 @@ RSD_INLINE float round_int32_to_odd(uint32_t x, uint32_t sign_bit)
 RSD_INLINE double round_int64_to_odd(uint64_t x, uint64_t sign_bit)
 {
     const uint64_t is_short = -(uint64_t)((x + (sign_bit >> 10)) >> (53 + (sign_bit >> 63)) == 0);
-    return double_of_halves(TO_ODD(x, ~is_short & 0x7FF), sign_bit);
+    return double_of_int64(TO_ODD(x, ~is_short & 0x7FF), sign_bit);
 }
 
 RSD_INLINE uint32_t bfloat_of(float x)
@@ -283,16 +313,15 @@ DEFINE_NARROW_CLAMP(16)
 #define ONE_f64_from_int16(x, k) (int32_t) extend(x, k)
 #define ONE_f64_from_i32(x, k) (double)(x)
 #define ONE_f64_from_u32(x, k) (double)(x)
-#define ONE_f64_from_i64(x, k) double_of_halves((uint64_t)(x), UINT64_C(1) << 63)
-#define ONE_f64_from_u64(x, k) double_of_halves(x, 0)
+#define ONE_f64_from_i64(x, k) double_of_int64((uint64_t)(x), UINT64_C(1) << 63)
+#define ONE_f64_from_u64(x, k) double_of_int64(x, 0)
 #define ONE_odd_f64_from_i64(x, k) round_int64_to_odd((uint64_t)(x), UINT64_C(1) << 63)
 #define ONE_odd_f64_from_u64(x, k) round_int64_to_odd(x, 0)
 #define ONE_clamp_f64(x, k) clamp_double(x, (k)->low, (k)->high)
 #define ONE_i32_from_f64(x, k) (int32_t) clamp_double((x) == (x) ? (x) : 0, (k)->low, (k)->high)
-#define ONE_u32_from_f64(x, k) whole_magnitude(clamp_double((x) > 0 ? (x) : 0, 0, (k)->high))
+#define ONE_u32_from_f64(x, k) whole_u32(clamp_double((x) > 0 ? (x) : 0, 0, (k)->high))
 #define ONE_i64_from_f64(x, k) truncate_to_i64(x)
-#define ONE_u64_from_f64(x, k)                                                                     \
-    ((whole_magnitude(x) & -(uint64_t)((x) > 0)) | -(uint64_t)((x) >= 0x1p64))
+#define ONE_u64_from_f64(x, k) truncate_to_u64(x)
 #define ONE_int8_from_int8(x, k) ((uint8_t)extend(x, k) & (uint8_t)(k)->most)
 #define ONE_int16_from_int8(x, k) extend_byte(x, k)
 #define ONE_int32_from_int8(x, k) extend_byte(x, k)

@@ -11,11 +11,14 @@
 
 static bool gains(const rsd_company *c, const rsd_bundle *bundle, const rsd_traffic *traffic)
 {
-    if (c->keeps_pairs && !c->is_narrow)
+    /* Narrow boxes merge whole vectors. */
+    if (c->is_narrow)
+        return true;
+    /* Conversions need larger tiles than a bundle has, and pairs need no packing. */
+    if (c->converts || c->keeps_pairs)
         return false;
-
-    /* Narrow boxes merge whole vectors, and short runs are packed without sharing bytes. */
-    if (c->is_narrow || (bundle->packs && c->has_short_runs))
+    /* Short runs are packed without sharing bytes. */
+    if (bundle->packs && c->has_short_runs)
         return true;
     if (!c->only_moves)
         return false;

@@ -19,7 +19,7 @@ typedef struct rsd_company {
     int members[RSD_MAX_BUNDLE];
     rsd_box boxes[RSD_MAX_BUNDLE]; /* those members, with the same loops over the periods */
     bool only_moves, keeps_pairs, has_whole_lines; /* all of them */
-    bool has_short_runs, is_narrow;                /* any of them */
+    bool converts, has_short_runs, is_narrow;      /* any of them */
 } rsd_company;
 
 /* Whether a box neither converts nor unpacks what it writes. */

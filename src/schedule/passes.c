@@ -106,7 +106,8 @@ static bool takes_awkwardly(const rsd_tuning *tuning, const rsd_box *box)
         return false;
     const bool splits_bytes = rsd_job_of(box->map)->source->element.packed && picked.run % 2 != 0;
     /* Following an index through ranges is slow, unless it then serves many rows. */
-    const bool is_dear_to_follow = !rsd_is_linear(take) && picked.uses < tuning->gathered_turns;
+    const int64_t rows = rsd_min(picked.uses, tuning->gathered_bytes / picked.bytes / take->extent);
+    const bool is_dear_to_follow = !rsd_is_linear(take) && rows < tuning->gathered_turns;
     return picked.run < picked.bytes || splits_bytes || is_dear_to_follow ||
            !rsd_serves_every_index(take);
 }
@@ -279,7 +280,7 @@ static int split_at_take(rsd_context *cx, const probe *all, int64_t elements, co
         return 1;
     rsd_halves halves = rsd_halve(cx, all->job, position, 0);
     probe second = probe_job(cx, all->tuning, halves.second);
-    if (second.takes_singly) {
+    if (second.is_awkward || second.takes_singly) {
         halves = rsd_halve(cx, all->job, position, primitives[position].axis);
         second = probe_job(cx, all->tuning, halves.second);
     }

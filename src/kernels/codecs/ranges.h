@@ -60,13 +60,13 @@ enum {
 DEFINE_COLUMNS(16)
 DEFINE_COLUMNS(32)
 
+/* With a constant length, the compiler takes several short runs in one vector. */
 #define DEFINE_RANGES(bits)                                                                        \
     TARGET RSD_INLINE void widen##bits(int32_t *restrict lows, int32_t *restrict highs,            \
                                        const char *restrict in, rsd_value_runs runs)               \
     {                                                                                              \
         for (int64_t run = 0; run < runs.count; run++) {                                           \
             int##bits##_t low = INT##bits##_MAX, high = INT##bits##_MIN;                           \
-            ROLLED                                                                                 \
             for (int64_t i = 0; i < runs.length; i++) {                                            \
                 const int##bits##_t key = key##bits(in, run * runs.step + i);                      \
                 low = (int##bits##_t)(key < low ? key : low);                                      \
@@ -81,6 +81,12 @@ DEFINE_COLUMNS(32)
     {                                                                                              \
         if (runs.length == 1 && runs.step == 1)                                                    \
             columns##bits(r, in, (rsd_value_runs){runs.count, 1, 0}, prefetcher);                  \
+        else if (runs.length == 2 && runs.step == 2)                                               \
+            widen##bits(r.lows, r.highs, in, (rsd_value_runs){2, runs.count, 2});                  \
+        else if (runs.length == 3 && runs.step == 3)                                               \
+            widen##bits(r.lows, r.highs, in, (rsd_value_runs){3, runs.count, 3});                  \
+        else if (runs.length == 4 && runs.step == 4)                                               \
+            widen##bits(r.lows, r.highs, in, (rsd_value_runs){4, runs.count, 4});                  \
         else if (!widen_by_vectors(r, in, runs, prefetcher, (bits) / 8))                           \
             widen##bits(r.lows, r.highs, in, runs);                                                \
     }

@@ -9,6 +9,8 @@ typedef __m256 floats;
 #define f_of_bits _mm256_castsi256_ps
 #define v_and _mm256_and_si256
 #define v_load_half LOAD_128
+#define v_store_half STORE_128
+#define v_order_halves(v) _mm256_permute4x64_epi64(v, 0xD8)
 #define v_join(low, high) _mm256_set_m128i(high, low)
 #define v_low_half _mm256_castsi256_si128
 #define v_high_half(v) _mm256_extracti128_si256(v, 1)
@@ -32,6 +34,12 @@ typedef __m256 floats;
 TARGET RSD_INLINE floats f_round_whole(floats x)
 {
     return _mm256_and_ps(is_number(x), _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+/* NaN gives 0. */
+TARGET RSD_INLINE __m128i d_truncate_numbers(__m256d x)
+{
+    return _mm256_cvttpd_epi32(_mm256_and_pd(_mm256_cmp_pd(x, x, _CMP_ORD_Q), x));
 }
 
 TARGET RSD_INLINE bool f_any_nan(floats a, floats b, floats c, floats d)

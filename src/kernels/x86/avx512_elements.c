@@ -4,11 +4,14 @@
 
 typedef __m512 floats;
 
+#define HAS_ALL_CONVERSIONS
 #define V(name) _mm512_##name
 #define f_bits _mm512_castps_si512
 #define f_of_bits _mm512_castsi512_ps
 #define v_and _mm512_and_si512
 #define v_load_half LOAD_256
+#define v_store_half STORE_256
+#define v_order_halves(v) v_pick_eighths(v, 0, 2, 4, 6, 1, 3, 5, 7)
 #define v_join(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
 #define v_low_half _mm512_castsi512_si256
 #define v_high_half(v) _mm512_extracti64x4_epi64(v, 1)
@@ -33,6 +36,12 @@ typedef __m512 floats;
 TARGET RSD_INLINE floats f_round_whole(floats x)
 {
     return _mm512_maskz_roundscale_ps(is_number(x), x, _MM_FROUND_TO_NEAREST_INT);
+}
+
+/* NaN gives 0. */
+TARGET RSD_INLINE __m256i d_truncate_numbers(__m512d x)
+{
+    return _mm512_maskz_cvttpd_epi32(_mm512_cmp_pd_mask(x, x, _CMP_ORD_Q), x);
 }
 
 TARGET RSD_INLINE bool f_any_nan(floats a, floats b, floats c, floats d)

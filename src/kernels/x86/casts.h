@@ -10,6 +10,7 @@
 
 #define HAS_HALF_BATCHES
 #define HAS_CASTS
+#define HAS_CLAMPS
 #define FLOATS ((int)(sizeof(vec) / sizeof(float)))
 #define GROUP (4 * FLOATS)
 
@@ -109,16 +110,45 @@ TARGET RSD_INLINE void batch_bf16_from_f32(char *out, const char *in, const rsd_
 #define pack_signed(v)                                                                             \
     V(packs_epi16)(V(packs_epi32)((v)[0], (v)[1]), V(packs_epi32)((v)[2], (v)[3]))
 
-/* NaN passes the clamp as the second operand, and converts to an integer whose low byte is 0. */
+/* NaN passes as the second operand, and converts to an integer whose low 31 bits are 0. */
+#define clamped(x, kind, type, k)                                                                  \
+    V(min_##kind)(V(set1_##kind)((type)(k)->high), V(max_##kind)(V(set1_##kind)((type)(k)->low), x))
+#define clamped_floats(address, k) clamped(f_load(address), ps, float, k)
+#define clamped_doubles(address, k) clamped(V(loadu_pd)((const void *)(address)), pd, double, k)
+
+TARGET RSD_INLINE void batch_clamp_f32(char *out, const char *in, const rsd_constants *k)
+{
+    FOR_VECTORS (i, 4)
+        f_store(nth(out, i), clamped_floats(nth(in, i), k));
+}
+
+TARGET RSD_INLINE void batch_clamp_f64(char *out, const char *in, const rsd_constants *k)
+{
+    FOR_VECTORS (i, 8)
+        V(storeu_pd)((void *)nth(out, i), clamped_doubles(nth(in, i), k));
+}
+
 TARGET RSD_INLINE void batch_int8_from_f32(char *out, const char *in, const rsd_constants *k)
 {
-    const floats low = V(set1_ps)((float)k->low), high = V(set1_ps)((float)k->high);
     vec whole[4];
-    FOR_VECTORS (i, 4) {
-        floats x = V(min_ps)(high, V(max_ps)(low, f_load(nth(in, i))));
-        whole[i] = v_and(V(cvttps_epi32)(x), v_ints(k->mask & 0xFF));
-    }
+    FOR_VECTORS (i, 4)
+        whole[i] = v_and(V(cvttps_epi32)(clamped_floats(nth(in, i), k)), v_ints(k->mask & 0xFF));
     v_store(out, v_order_packed(pack_unsigned(whole)));
+}
+
+TARGET RSD_INLINE void batch_int16_from_f32(char *out, const char *in, const rsd_constants *k)
+{
+    vec whole[4];
+    FOR_VECTORS (i, 4)
+        whole[i] = v_and(V(cvttps_epi32)(clamped_floats(nth(in, i), k)), v_ints(0xFFFF));
+    FOR_VECTORS (i, 2)
+        v_store(nth(out, i), v_order_halves(V(packus_epi32)(whole[2 * i], whole[2 * i + 1])));
+}
+
+TARGET RSD_INLINE void batch_i32_from_f64(char *out, const char *in, const rsd_constants *k)
+{
+    FOR_VECTORS (i, 8)
+        v_store_half(out + i * sizeof(vec) / 2, d_truncate_numbers(clamped_doubles(nth(in, i), k)));
 }
 
 /* The conversion gives the least integer for all that it cannot hold, and for NaN. */

@@ -53,6 +53,15 @@ static inline __mmask32 emulated_cmpeq_epi16_mask(__m512i a, __m512i b)
                                        _mm256_cmpeq_epi16(HALF_OF(a, 1), HALF_OF(b, 1))));
 }
 
+static inline __m256i emulated_maskz_cvttpd_epi32(__mmask8 mask, __m512d v)
+{
+    const __m512i kept = _mm512_maskz_mov_epi64(mask, _mm512_castpd_si512(v));
+    return _mm256_set_m128i(_mm256_cvttpd_epi32(_mm256_castsi256_pd(HALF_OF(kept, 1))),
+                            _mm256_cvttpd_epi32(_mm256_castsi256_pd(HALF_OF(kept, 0))));
+}
+
+#undef _mm512_maskz_cvttpd_epi32
+#define _mm512_maskz_cvttpd_epi32 emulated_maskz_cvttpd_epi32
 #undef _mm512_cvtepu8_epi16
 #define _mm512_cvtepu8_epi16 emulated_cvtepu8_epi16
 #undef _mm512_cvtepu16_epi32

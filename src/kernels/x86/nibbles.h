@@ -1,6 +1,23 @@
 /* Packs and unpacks 64 elements for generic/nibbles.h, in half the compiler's instructions. */
 #define HAS_NIBBLE_PIECES
 
+#if LANES == 4
+TARGET RSD_INLINE void unpack_long_piece(char *out, const uint8_t *in, bool is_odd)
+{
+    const vec bytes = _mm512_cvtepu8_epi16(LOAD_256(in));
+    const vec first = is_odd ? _mm512_srli_epi16(bytes, 4) : bytes;
+    const vec second = is_odd ? _mm512_slli_epi16(_mm512_cvtepu8_epi16(LOAD_256(in + 1)), 8)
+                              : _mm512_slli_epi16(bytes, 4);
+    v_store(out, _mm512_and_si512(v_or(first, second), _mm512_set1_epi8(15)));
+}
+
+TARGET RSD_INLINE void pack_long_piece(char *out, const char *in)
+{
+    const vec pairs = v_load(in);
+    STORE_256(out, _mm512_cvtepi16_epi8(
+                       v_select(_mm512_set1_epi16(15), pairs, _mm512_srli_epi16(pairs, 4))));
+}
+#else
 TARGET RSD_INLINE void unpack_long_piece(char *out, const uint8_t *in, bool is_odd)
 {
     /* Zipping works within lanes, so the second quarter of the bytes changes with the third. */
@@ -21,3 +38,4 @@ TARGET RSD_INLINE void pack_long_piece(char *out, const char *in)
     const __m256i b = _mm256_maddubs_epi16(_mm256_and_si256(LOAD_256(in + 32), mask), weights);
     STORE_256(out, _mm256_permute4x64_epi64(_mm256_packus_epi16(a, b), 0xD8));
 }
+#endif
