@@ -24,7 +24,7 @@ static void print_message(const char *format, va_list arguments)
     fflush(stdout);
     fputs("restride: ", stderr);
     cli_print_safely(stderr, message);
-    if (can_take_shape && strstr(message, RESTRIDE_MISSING_SHAPE))
+    if (can_take_shape && restride_asks_for_shape(message))
         fputs("; give the shape with --shape", stderr);
     fputc('\n', stderr);
     fflush(stderr);

@@ -42,10 +42,10 @@ typedef struct restride_error {
 } restride_error;
 
 /*
- * A message has these words if it asks for a source's `shape`. A program can look for them, and add
- * how its own users give one.
+ * Whether an error's message, or a text that quotes it, asks for a source's `shape`. A program can
+ * then add how its own users give one.
  */
-#define RESTRIDE_MISSING_SHAPE "needs the logical shape"
+RESTRIDE_API int restride_asks_for_shape(const char *message);
 
 /* The version of the library that is running, as "0.2.0". */
 RESTRIDE_API const char *restride_version(void);

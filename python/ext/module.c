@@ -20,7 +20,7 @@ static PyObject *raise_with(const restride_error *error, const char *advice)
 PyObject *rsp_raise(const restride_error *error)
 {
     const char *advice = "; give the shape with shape=, as a tuple or a dict";
-    return raise_with(error, strstr(error->message, RESTRIDE_MISSING_SHAPE) ? advice : "");
+    return raise_with(error, restride_asks_for_shape(error->message) ? advice : "");
 }
 
 PyObject *rsp_raise_without_advice(const restride_error *error)

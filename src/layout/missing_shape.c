@@ -3,6 +3,13 @@
 #include "base/text.h"
 #include "layout/synonyms.h"
 
+#define REQUEST "needs the logical shape"
+
+int restride_asks_for_shape(const char *message)
+{
+    return message && strstr(message, REQUEST);
+}
+
 /* Whether `axes` lacks this letter, and has the one that it stands for. */
 static bool is_other_name(const char *axes, char letter)
 {
@@ -44,7 +51,7 @@ static const char *list_unknown(rsd_context *cx, const rsd_facts *facts, const c
 const char *rsd_ask_for_shape(rsd_context *cx, const rsd_facts *facts, const char *axes,
                               const int64_t *extents)
 {
-    return rsd_format(cx, RESTRIDE_MISSING_SHAPE ", by position or by name (%s)",
+    return rsd_format(cx, REQUEST ", by position or by name (%s)",
                       list_unknown(cx, facts, axes, extents, "=..."));
 }
 

@@ -170,9 +170,13 @@ void rsd_plan_conversion(rsd_builder *b, const int *by_source, const int *by_des
         weigh(b, by_destination, in, out, &after_move) < weigh(b, by_source, in, out, &before_move);
 
     /* Expanding only to lengthen the runs is optional, so it must not count against an order. */
-    plan->shuns_waste =
-        rsd_operand_of_table_rows(&b->traits->fused) == 0 && !rsd_only_widens(b->traits);
-    (void)weigh(b, moves_first ? by_destination : by_source, in, out, plan);
+    plan->shuns_waste = b->traits->parameter_mask != 0 &&
+                        rsd_operand_of_table_rows(&b->traits->fused) == 0 &&
+                        !rsd_only_widens(b->traits);
+    if (plan->shuns_waste)
+        (void)weigh(b, moves_first ? by_destination : by_source, in, out, plan);
+    else
+        *plan = moves_first ? after_move : before_move;
 
     /* A table is so much faster with one row at a time that it repays a move before and after. */
     const int64_t least = plan->varying != 0 ? run_for_table(b) : 0;

@@ -131,6 +131,7 @@ static bool plan_joint(const joint *j, int shape, int64_t size)
     const int64_t most = cost_apart(j, size);
     if (!rsd_plan_pattern(j->cx, &request, most, &move))
         return false;
+    move.name = "joint spread";
     const int64_t back = j->company.boxes->start[RSD_OUT] - leader->box.start[RSD_OUT];
     rsd_add_op(&b, RSD_OP_MOVE, (rsd_site){RSD_DESTINATION, (int32_t)back}, in)->move = move;
     for (int i = 0; i < j->company.count; i++)

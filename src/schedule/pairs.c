@@ -90,24 +90,32 @@ static rsd_loop by_twos(rsd_loop loop)
     return (rsd_loop){loop.count / 2, loop.stride};
 }
 
-/* Gives a box the loop over the two rows of each square, just inside the loop `transposed`. */
+/*
+ * Parts the loop `transposed` into one over the two rows of a square, and one from square to
+ * square. `unhalved` has the box's loops as they were. No loops are fused, so that the first can be
+ * found.
+ */
 static void add_crossed_loop(rsd_context *cx, rsd_task *task, const rsd_loop *unhalved,
                              int transposed)
 {
     rsd_box *box = &task->box;
-    rsd_loop *loops = RSD_NEW(cx, rsd_loop, box->loop_count + 1);
-    for (int i = 0; i < box->loop_count; i++)
-        loops[i < transposed ? i : i + 1] = box->loops[i];
-    loops[transposed].count = 2;
-    loops[transposed].stride = halved(cx, unhalved[transposed].stride, box->map->operand_count);
-    loops[transposed].stride[RSD_SOURCE] = unhalved[0].stride[RSD_SOURCE] / 2;
-    loops[transposed + 1] = by_twos(unhalved[transposed]);
-    box->loops = loops;
-    box->loop_count++;
-    const bool has_long_source_rows =
-        loops[transposed + 1].count >= rsd_min(loops->count, RSD_LINE);
-    task->traits.crossing = (rsd_crossing){loops[transposed].stride[RSD_DESTINATION],
+    const rsd_loop squares = by_twos(unhalved[transposed]);
+    const rsd_loop rows = {2, box->loops[transposed].stride};
+    rows.stride[RSD_SOURCE] = unhalved[0].stride[RSD_SOURCE] / 2;
+    const bool has_long_source_rows = squares.count >= rsd_min(box->loops->count, RSD_LINE);
+    task->traits.crossing = (rsd_crossing){rows.stride[RSD_DESTINATION],
                                            has_long_source_rows ? RSD_SOURCE : RSD_DESTINATION};
+
+    rsd_loop *loops = RSD_NEW(cx, rsd_loop, box->loop_count + 1);
+    int count = 0;
+    for (int i = 0; i < box->loop_count; i++) {
+        if (i == transposed)
+            loops[count++] = rows;
+        loops[count] = i == transposed ? squares : box->loops[i];
+        count += loops[count].count > 1 ? 1 : 0;
+    }
+    box->loops = loops;
+    box->loop_count = count;
 }
 
 void rsd_move_pairs_as_bytes(rsd_context *cx, rsd_task *task)

@@ -82,6 +82,42 @@ TEST(copies_and_broadcasts)
     }
 }
 
+TEST(fills_of_one_value)
+{
+    for (int number = 0; set_at(number); number++) {
+        for (int64_t size = 1; size <= 160; size++) {
+            for (int i = 0; i < RSD_WIDTHS && size % (1 << i) == 0; i++) {
+                move_case c = {.n = {size}};
+                add_outer_loops(&c, 1, 1 << i, size);
+                c.move.in_step[1] = c.move.in_step[2] = 0;
+                for (int64_t at = 0; at < c.n[1] * c.n[2] * size; at++)
+                    c.expected[outer_offset(&c, c.move.out_step, at / size) + at % size] =
+                        c.in.data[at % (1 << i)];
+                check_mover(set_at(number), "fill", 1 << i, set_at(number)->broadcast[i], &c);
+            }
+        }
+    }
+}
+
+TEST(crossings)
+{
+    for (int number = 0; set_at(number); number++) {
+        for (int64_t size = 1; size < 200; size++) {
+            move_case c = {.n = {size}, .move = {.in_partner = size + 3, .out_partner = size}};
+            add_outer_loops(&c, 1, 2 * size + 3, 2 * size);
+            for (int64_t at = 0; at < c.n[1] * c.n[2] * size; at++) {
+                const uint8_t *in =
+                    c.in.data + outer_offset(&c, c.move.in_step, at / size) + at % size;
+                uint8_t *out =
+                    c.expected + outer_offset(&c, c.move.out_step, at / size) + at % size;
+                out[0] = (uint8_t)((in[0] & 15) | in[size + 3] << 4);
+                out[size] = (uint8_t)(in[0] >> 4 | (in[size + 3] & 0xF0));
+            }
+            check_mover(set_at(number), "cross", 0, set_at(number)->cross, &c);
+        }
+    }
+}
+
 /* Rows of `size` bytes, in any order. Returns their span. */
 static int64_t place_rows(int64_t count, int64_t size, bool dense, int64_t *rows)
 {
@@ -123,7 +159,7 @@ static void shorten_even_rows(const rsd_transposer *transposer, int width, move_
         c->n[1] += row_length(transposer->out_lanes, width, true);
     } else {
         int64_t whole = row_length(transposer->out_lanes, width, true);
-        c->n[1] = ref_between(&generator, whole / 2 + 1, whole);
+        c->n[1] = ref_between(&generator, (whole + 1) / 2, whole);
     }
 }
 
@@ -410,5 +446,31 @@ TEST(nibbles)
                               phase >= 4);
 }
 
-RUN_TESTS(CASE(copies_and_broadcasts), CASE(transposers), CASE(weaves_of_few_channels),
-          CASE(shuffles), CASE(spreads), CASE(nibbles))
+/* Most such rows are unpacked as whole pieces, which must not reach past either buffer. */
+static void check_short_rows(const rsd_kernels *set, int64_t length, int64_t first, int64_t pitch)
+{
+    const int64_t count = ref_between(&generator, 1, 40), n[RSD_MOVE_LOOPS] = {length, count, 1};
+    const rsd_move_args steps = {{0, pitch}, .out_step = {0, length}};
+    guarded packed = noise((first + (count - 1) * pitch + length + 1) / 2),
+            bytes = noise(count * length);
+    set->unpack((char *)bytes.data, (char *)packed.data, first, n, &steps, &(rsd_prefetcher){0});
+    for (int64_t i = 0; i < count * length; i++) {
+        const int64_t at = first + i / length * pitch + i % length;
+        assert_int_equal(bytes.data[i], packed.data[at / 2] >> at % 2 * 4 & 15);
+    }
+    assert_true(guarded_is_intact(&bytes));
+    guarded_destroy(&packed);
+    guarded_destroy(&bytes);
+}
+
+TEST(short_rows_of_nibbles)
+{
+    for (int number = 0; set_at(number); number++)
+        for (int64_t length = 1; length <= 17; length++)
+            for (int round = 0; round < 24; round++)
+                check_short_rows(set_at(number), length, round % 2, length + round / 2 % 3);
+}
+
+RUN_TESTS(CASE(copies_and_broadcasts), CASE(fills_of_one_value), CASE(crossings), CASE(transposers),
+          CASE(weaves_of_few_channels), CASE(shuffles), CASE(spreads), CASE(nibbles),
+          CASE(short_rows_of_nibbles))

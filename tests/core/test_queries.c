@@ -76,6 +76,22 @@ TEST(the_library_describes_itself)
     assert_true(restride_default_threads() >= 1);
 }
 
+TEST(a_message_says_whether_it_asks_for_a_shape)
+{
+    restride_plan *plan;
+    const int64_t stored[] = {1, 1, 4, 4, 16};
+    const restride_tensor *blocked =
+        TENSOR("NC1HWC0", RESTRIDE_F16, .stored_rank = 5, .stored_shape = stored);
+    assert_int_equal(restride_plan_create(blocked, NULL, TENSOR("NCHW"), NULL, &plan, &error),
+                     RESTRIDE_ERROR_SHAPE);
+    assert_true(restride_asks_for_shape(error.message));
+    assert_int_equal(restride_plan_create(TENSOR("NCHW", RESTRIDE_F16, SHAPE(3, 4)), NULL,
+                                          TENSOR("NHWC"), NULL, &plan, &error),
+                     RESTRIDE_ERROR_SHAPE);
+    assert_false(restride_asks_for_shape(error.message));
+    assert_false(restride_asks_for_shape(NULL));
+}
+
 TEST(a_blocked_layout_answers_without_converting)
 {
     const restride_layout *layout = layout_of(TENSOR("5hd", RESTRIDE_F16, SHAPE(2, 19, 5, 7)));
@@ -292,7 +308,8 @@ TEST(random_layouts_agree_with_the_index_formulas)
 }
 
 RUN_TESTS(CASE(types_have_names_sizes_and_kinds), CASE(types_go_by_other_libraries_names_too),
-          CASE(the_library_describes_itself), CASE(a_blocked_layout_answers_without_converting),
+          CASE(the_library_describes_itself), CASE(a_message_says_whether_it_asks_for_a_shape),
+          CASE(a_blocked_layout_answers_without_converting),
           CASE(axes_have_a_position_an_extent_and_a_stride), CASE(shapes_expand_to_four_axes),
           CASE(bad_coordinates_and_offsets_are_refused), CASE(a_null_layout_has_nothing),
           CASE(random_layouts_agree_with_the_index_formulas))

@@ -1,4 +1,5 @@
-/* Strategies that small random cases seldom reach: detours, weaves, swaths and larger tiles. */
+/* Strategies that small random cases seldom reach: detours, weaves, swaths, crossings and others.
+ */
 #include "trial.h"
 
 #include "api/plan.h"
@@ -121,6 +122,49 @@ static ref_case *tall_case(uint64_t seed)
     return matrix_case(seed, log_width, 4096 >> log_width, ref_between(&random, 64, 130));
 }
 
+/* Even extents of 4-bit elements in a new order, and sometimes one more move before that. */
+static ref_case *paired_case(uint64_t seed)
+{
+    static const ref_step_kind kinds[] = {REF_SLICE, REF_PAD, REF_TILE, REF_ROLL};
+    ref_random random = {seed};
+    ref_case *c = ref_allocate(1, sizeof *c);
+    const int rank = (int)ref_between(&random, 2, 3);
+    c->seed = seed;
+    c->input = (ref_tensor){{rank}, .type = RESTRIDE_U4};
+    for (int i = 0; i < rank; i++)
+        c->input.shape.extent[i] = 2 * ref_between(&random, 1,
+                                                   ref_one_in(&random, 3) ? 4
+                                                   : rank == 2            ? 250
+                                                                          : 30);
+    if (ref_one_in(&random, 2))
+        c->step_count += ref_random_step(&random, kinds[ref_below(&random, REF_COUNT(kinds))],
+                                         &c->input, c->steps);
+    const ref_tensor before = *ref_tensor_after(c, c->step_count);
+    ref_step *turn = &c->steps[c->step_count++];
+    *turn = (ref_step){REF_TRANSPOSE, .result = before};
+    ref_permutation(&random, before.shape.rank, turn->order);
+    for (int i = 0; i < before.shape.rank; i++)
+        turn->result.shape.extent[i] = before.shape.extent[turn->order[i]];
+    finish(&random, c);
+    return c;
+}
+
+/* Many small planes, each padded or rolled. */
+static ref_case *bordered_case(uint64_t seed)
+{
+    static const restride_dtype types[] = {RESTRIDE_U8, RESTRIDE_F16, RESTRIDE_F32, RESTRIDE_U4};
+    ref_random random = {seed};
+    ref_case *c = ref_allocate(1, sizeof *c);
+    const int64_t height = ref_between(&random, 1, 9), width = ref_between(&random, 1, 12);
+    c->seed = seed;
+    c->input = (ref_tensor){{3, {ELEMENTS / height / width, height, width}},
+                            .type = types[seed % REF_COUNT(types)]};
+    c->step_count +=
+        ref_random_step(&random, ref_one_in(&random, 4) ? REF_ROLL : REF_PAD, &c->input, c->steps);
+    finish(&random, c);
+    return c;
+}
+
 static bool transposes_by_a_detour(restride_dtype dtype, int64_t rows)
 {
     restride_plan *plan =
@@ -225,7 +269,34 @@ TEST(detours_to_rows_a_page_apart)
     assert_false(transposes_by_a_detour(RESTRIDE_F16, 2048 + 32));
     assert_true(transposes_by_a_detour(RESTRIDE_U8, 4096));
     assert_false(transposes_by_a_detour(RESTRIDE_U8, 4096 + 64));
+    assert_true(transposes_by_a_detour(RESTRIDE_U8, 2048));
     try_those_that_say(tall_case, RESTRIDE_STORES_CACHED, "as a detour");
+}
+
+TEST(crossings)
+{
+    try_those_that_say(paired_case, RESTRIDE_STORES_CACHED, "cross*into scratch");
+    try_those_that_say(paired_case, RESTRIDE_STORES_CACHED, "into scratch*cross");
+}
+
+TEST(joint_spreads)
+{
+    if (!rsd_find_kernels(NULL)->shuffle[1])
+        skip();
+    try_those_that_say(bordered_case, RESTRIDE_STORES_CACHED, "joint spread");
+    try_those_that_say(bordered_case, RESTRIDE_STORES_CACHED, "unpack*joint spread");
+}
+
+/* Its 64 rows of the source lie 32 KiB apart, and each visit takes only half a line of one. */
+TEST(a_copy_of_short_runs_keeps_to_few_crowded_rows)
+{
+    restride_plan *plan =
+        plan_of(TENSOR(.layout = "FRACTAL_NZ(c0=8)", .dtype = RESTRIDE_F32, SHAPE(1024, 512)), NULL,
+                TENSOR(.layout = "ND"), PLAN_OPTIONS(.stores = RESTRIDE_STORES_CACHED));
+    const rsd_task *task = plan->schedule.tasks;
+    assert_int_equal(task->box.loops[1].stride[RSD_SOURCE], 32 << 10);
+    assert_in_range(task->tile[1], 2, 8);
+    restride_plan_destroy(plan);
 }
 
 TEST(conversions)
@@ -246,6 +317,7 @@ TEST(conversions_that_stream_their_results)
 }
 
 RUN_TESTS(CASE(detours), CASE(weaves), CASE(weaves_by_permutes), CASE(swaths),
-          CASE(detours_to_rows_a_page_apart), CASE(conversions),
+          CASE(detours_to_rows_a_page_apart), CASE(crossings), CASE(joint_spreads),
+          CASE(a_copy_of_short_runs_keeps_to_few_crowded_rows), CASE(conversions),
           CASE(conversions_that_expand_their_parameters),
           CASE(conversions_that_stream_their_results))

@@ -44,6 +44,24 @@ CASES = {
         restride.view(long_rows).tile((1, 2)).take(places, axis=1),
         np.tile(long_rows, (1, 2))[:, places],
     ),
+    "a take of single bytes": (restride.view(codes).take(columns, axis=1), codes[:, columns]),
+    "the same with a cast after it": (
+        restride.view(codes).take(columns, axis=1).cast("f32"),
+        codes[:, columns].astype(np.float32),
+    ),
+    "a take, then a transposition": (
+        restride.view(planes).take(columns % 32, axis=3).transpose((3, 2, 1, 0)),
+        planes[..., columns % 32].transpose(3, 2, 1, 0),
+    ),
+    "a wide border, then a take from many rows": (
+        restride.view(long_rows[:, :9000])
+        .tile((9, 1))
+        .pad([(0, 0), (40, 9)], mode="wrap")
+        .take(places[:9000] % 9049, 1),
+        np.pad(np.tile(long_rows[:, :9000], (9, 1)), [(0, 0), (40, 9)], mode="wrap")[
+            :, places[:9000] % 9049
+        ],
+    ),
     "a transposition, then a roll": (
         restride.view(planes).transpose((3, 2, 0, 1)).roll(1, 3),
         np.roll(planes.transpose(3, 2, 0, 1), 1, 3),

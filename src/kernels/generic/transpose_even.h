@@ -156,7 +156,7 @@ TARGET RSD_INLINE void from_even(char *out, const char *in, const int64_t n[RSD_
     }
 }
 
-/* More than half of a vector, as two halves that overlap. */
+/* At least half of a vector, as two halves that overlap. */
 TARGET RSD_INLINE void store_part(char *out, vec v, int64_t size)
 {
     const size_t half = sizeof v / 2;

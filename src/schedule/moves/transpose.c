@@ -102,7 +102,7 @@ static bool can_walk_output(const geometry *g, int64_t in_piece, int64_t out_pie
 {
     const int64_t row = g->bytes[RSD_OUT];
     return g->even[RSD_OUT] && g->bytes[RSD_IN] >= in_piece &&
-           (row >= out_piece || (2 * row > out_piece && g->joined[RSD_OUT]));
+           (row >= out_piece || (2 * row >= out_piece && g->joined[RSD_OUT]));
 }
 
 static bool can_run(const rsd_transposer *kernel, const geometry *g)
