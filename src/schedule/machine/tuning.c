@@ -17,7 +17,7 @@ static const rsd_tuning by_family[RSD_FAMILY_COUNT] = {
      * do best a short way ahead. The first two assume that a plan which fits there is there. A
      * permute of words is a single step.
      */
-    [RSD_FAMILY_ZEN] = {RSD_TUNING(GENERIC).prefetch_divisor = 8, .followed_runs = 24,
+    [RSD_FAMILY_ZEN] = {RSD_TUNING(GENERIC).prefetch_divisor = 2, .followed_runs = 24,
                         .prefetch_to_first_level = 1, .enough_read_percent = 200,
                         .copied_read_percent = 200, .permute_cost = 1},
 };
