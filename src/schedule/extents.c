@@ -242,24 +242,29 @@ static bool follows_destination(const rsd_tiler *t)
     return t->is_resident && copied_run(t) >= t->tuning->ordered_run;
 }
 
-/*
- * A longer span on one side has more rows on the other. Where those crowd one set, a few long ones
- * are better than many. A transposition reads such rows in swaths, but a copy of short runs has to
- * find them all still there when it comes back.
- */
-static bool has_enough_rows(const rsd_tiler *t, const rsd_extents *e, int side)
+static int64_t rows_on_one_set(const rsd_tiler *t, const rsd_extents *e, int side)
 {
-    const int64_t run = copied_run(t);
-    const bool comes_back = side == RSD_DESTINATION && run >= RSD_LANE && run < RSD_LINE;
-    const int64_t least_span = comes_back ? t->tuning->short_span : RSD_LINE;
-    if (!(comes_back || (side == RSD_SOURCE && t->is_resident)) ||
-        rsd_span_bytes(t, e, side) < least_span)
-        return false;
     rsd_loop loops[RSD_MAX_LOOPS];
     for (int i = 0; i < t->count; i++)
         loops[i] = (rsd_loop){e->along[i], t->loops[i].stride};
-    return rsd_rows_on_one_set(t->traits->machine, loops, t->count, UINT64_MAX, other_side(side)) >=
-           (comes_back ? t->tuning->spare_ways : t->tuning->conflicting_rows);
+    return rsd_rows_on_one_set(t->traits->machine, loops, t->count, UINT64_MAX, side);
+}
+
+/* Where a transposition's output rows all crowd one set, a few long ones are better than many. */
+static bool has_enough_rows(const rsd_tiler *t, const rsd_extents *e)
+{
+    return t->is_resident && copied_run(t) < RSD_LANE &&
+           rsd_span_bytes(t, e, RSD_SOURCE) >= RSD_LINE &&
+           rows_on_one_set(t, e, RSD_DESTINATION) >= t->tuning->conflicting_rows;
+}
+
+/* A copy of short runs leaves a line of each source row half read, and needs it at the next turn.
+ */
+static bool loses_lines(const rsd_tiler *t, const rsd_extents *e)
+{
+    const int64_t run = copied_run(t);
+    return run >= RSD_LANE && run < t->tuning->ordered_run &&
+           rows_on_one_set(t, e, RSD_SOURCE) > t->tuning->copied_rows;
 }
 
 rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
@@ -270,13 +275,16 @@ rsd_extents rsd_balanced_tile(const rsd_tiler *t, rsd_extents e, int64_t enough)
     bool stuck[2] = {false, false};
     stuck[RSD_SOURCE] = follows_destination(t);
     while (!stuck[RSD_DESTINATION] || !stuck[RSD_SOURCE]) {
-        for (int s = 0; s < 2; s++)
-            stuck[s] |= !stuck[other_side(s)] && has_enough_rows(t, &e, s);
+        stuck[RSD_SOURCE] |= !stuck[RSD_DESTINATION] && has_enough_rows(t, &e);
         const int64_t read = rsd_span_bytes(t, &e, RSD_SOURCE);
         const int64_t written = rsd_span_bytes(t, &e, RSD_DESTINATION);
         const int side = side_to_grow(stuck, read < written || written >= enough);
         const bool is_short = rsd_span_bytes(t, &e, side) < t->tuning->short_span;
-        stuck[side] = !rsd_grow_tile(t, &e, side, is_short ? short_limit : t->tile_bytes);
+        rsd_extents wider = e;
+        stuck[side] = !rsd_grow_tile(t, &wider, side, is_short ? short_limit : t->tile_bytes) ||
+                      loses_lines(t, &wider);
+        if (!stuck[side])
+            e = wider;
     }
     return e;
 }

@@ -66,6 +66,9 @@
       "shows the gain.") \
     X(ordered_run, 256, "bytes", FITTED, "", \
       "In such a plan, copies of runs this long go in the destination's order. The race shows it.") \
+    X(copied_rows, 8, "rows", FITTED, "", \
+      "A copy of shorter runs has at most this many source rows on one set of the first-level " \
+      "cache. The race shows it, with `128x128x32 1,0,2 2`.") \
     X(crowding_stride, 512, "bytes", GUESS, "cache", \
       "Rows a multiple of this apart crowd a few sets, so their tile leaves room for a detour.") \
     X(converting_tile_bytes, 24 << 10, "bytes", FITTED, "numbers", \

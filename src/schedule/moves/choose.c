@@ -68,19 +68,19 @@ static void choose(rsd_move_request *m, rsd_proposal *best)
 }
 
 /*
- * Run innermost, such a loop would evict each line before the next short run could use it. Each
- * loop counts alone, and at any stride: 512 rows that lie 256 bytes apart put 32 on a set.
+ * How many of the first loops could run innermost. One whose rows crowd a set would evict each line
+ * before the next short run could use it, as 512 rows that lie 256 bytes apart do.
  */
-static bool has_crowded_loop(const rsd_move_request *m, const rsd_loop *loops, int count)
+static int count_uncrowded(const rsd_move_request *m, const rsd_loop *loops, int count)
 {
-    for (int i = 0; i < count; i++) {
+    for (int i = 1; i < count; i++) {
         for (int end = 0; end < 2; end++) {
             if (rsd_rows_in_set(m->machine, loops[i].stride[end], loops[i].count) >=
                 m->machine->tuning->conflicting_rows)
-                return true;
+                return i;
         }
     }
-    return false;
+    return count;
 }
 
 /*
@@ -96,9 +96,9 @@ static int order_outer_loops(const rsd_move_request *m, const rsd_proposal *choi
     const bool moves_runs = !choice->prepare;
     if (moves_runs && m->out_is_cached)
         rsd_sort_loops(outer, count, RSD_IN);
-    if (moves_runs && m->stores == RSD_STORE_CACHED && choice->n[0] < RSD_LINE &&
-        !has_crowded_loop(m, outer + 1, count - 1))
-        rsd_lengthen_inner_loop(outer, count, m->machine->tuning->short_loop);
+    if (moves_runs && m->stores == RSD_STORE_CACHED && choice->n[0] < RSD_LINE)
+        rsd_lengthen_inner_loop(outer, count_uncrowded(m, outer, count),
+                                m->machine->tuning->short_loop);
     return count;
 }
 
