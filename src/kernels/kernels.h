@@ -311,6 +311,7 @@ typedef struct rsd_transposer_list {
     X(f16_from_bf16, uint16_t, uint16_t, f32_from_bf16, none, f16_from_f32)                        \
     X(minifloat_from_f16, uint16_t, uint8_t, f32_from_f16, none, minifloat_from_f32)               \
     X(minifloat_from_bf16, uint16_t, uint8_t, f32_from_bf16, none, minifloat_from_f32)             \
+    X(f16_from_subhalf, uint8_t, uint16_t, f32_from_subhalf, none, f16_from_f32)                   \
     X(f16_from_u8, uint8_t, uint16_t, f32_from_u8, none, f16_from_f32)
 
 typedef enum rsd_kernel_id {
