@@ -231,8 +231,7 @@ typedef struct rsd_transposer_list {
     X(swap32, uint32_t, uint32_t)                                                                  \
     X(swap64, uint64_t, uint64_t)
 
-/* A compiler has to keep the order of their comparisons, and so misses x86's minimum and maximum.
- */
+/* A compiler must keep the order of their comparisons, and so misses x86's min and max. */
 #define RSD_CLAMPING_KERNELS(X)                                                                    \
     X(clamp_f32, float, float)                                                                     \
     X(clamp_f64, double, double)                                                                   \

@@ -146,10 +146,7 @@ RSD_INLINE uint32_t truncate_to_u32(float x)
     return (uint32_t)(int32_t)rest | is_upper << 31 | is_over;
 }
 
-/*
- * Before AVX-512, x86 converts no vectors of unsigned or 64-bit integers, so these have two forms.
- * `sign_bit` is 2^63 for a signed integer, and else 0.
- */
+/* Before AVX-512, x86 converts no vectors of unsigned or 64-bit integers. Hence two forms. */
 #ifdef HAS_ALL_CONVERSIONS
 #define whole_u32(x) (uint32_t)(x)
 
@@ -166,6 +163,7 @@ RSD_INLINE uint64_t truncate_to_u64(double x)
     return (uint64_t)inside | -(uint64_t)(x >= 0x1p64);
 }
 
+/* `sign_bit` is 2^63 for a signed integer, and else 0. */
 RSD_INLINE double double_of_int64(uint64_t x, uint64_t sign_bit)
 {
     return sign_bit != 0 ? (double)(int64_t)x : (double)x;

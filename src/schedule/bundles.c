@@ -154,7 +154,7 @@ static bool plan_members(rsd_context *cx, const rsd_machine *machine, const rsd_
         bundle.reads[i] = read_of(&tasks[i]);
     }
     if (c->has_short_runs)
-        rsd_join_members(cx, c, &bundle, tasks);
+        rsd_plan_joint_spreads(cx, c, &bundle, tasks);
     tasks->bundle = RSD_COPY(cx, rsd_bundle, &bundle, 1);
     return true;
 }

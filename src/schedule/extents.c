@@ -258,8 +258,7 @@ static bool has_enough_rows(const rsd_tiler *t, const rsd_extents *e)
            rows_on_one_set(t, e, RSD_DESTINATION) >= t->tuning->conflicting_rows;
 }
 
-/* A copy of short runs leaves a line of each source row half read, and needs it at the next turn.
- */
+/* A copy of short runs leaves a line of each source row half read, until the next turn. */
 static bool loses_lines(const rsd_tiler *t, const rsd_extents *e)
 {
     const int64_t run = copied_run(t);

@@ -47,7 +47,10 @@ static int matches(const rsd_fusion *f, const rsd_stage *const *stages, int coun
     return used;
 }
 
-/* NULL, with a length of 1, if the first stage stays as it is. Plain casts come last, and win. */
+/*
+ * NULL, with a length of 1, if the first stage stays as it is. Of two that are as long, the one
+ * without arithmetic wins.
+ */
 static const rsd_fusion *longest_match(const rsd_stage *const *stages, int count, int *length)
 {
     const rsd_fusion *best = NULL;
@@ -56,7 +59,8 @@ static const rsd_fusion *longest_match(const rsd_stage *const *stages, int count
         return NULL;
     for (int i = 0; i < RSD_FUSION_COUNT; i++) {
         const int own = matches(&rsd_fusions[i], stages, count);
-        if (own > 1 && own >= *length) {
+        const bool wins_tie = best && rsd_fusions[i].parts[1] == RSD_KERNEL_none;
+        if (own > *length || (own == *length && wins_tie)) {
             *length = own;
             best = &rsd_fusions[i];
         }
@@ -72,6 +76,7 @@ static const rsd_stage *join(rsd_context *cx, const rsd_fusion *f, const rsd_sta
     if (f->parts[0] == RSD_KERNEL_f32_from_subhalf)
         call->constants.format = parts[0]->routine.calls->constants.format;
     call->kernel = f->whole;
+    /* The operands are those of the arithmetic. A cast has none, and its encoding lends 0 and 1. */
     rsd_stage *joined = RSD_COPY(cx, rsd_stage, parts[f->parts[0] != RSD_KERNEL_none], 1);
     joined->routine = routine_of(call);
     return joined;

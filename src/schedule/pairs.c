@@ -2,6 +2,8 @@
 
 #include "schedule/moves/choose.h"
 
+#include <assert.h>
+
 /* A pair of zeros is a zero byte, so such a fill needs no packing either. */
 static bool is_zero(const rsd_job *job, int number)
 {
@@ -91,17 +93,20 @@ static rsd_loop by_twos(rsd_loop loop)
 }
 
 /*
- * Parts the loop `transposed` into one over the two rows of a square, and one from square to
- * square. `unhalved` has the box's loops as they were. No loops are fused, so that the first can be
- * found.
+ * A square is one byte in each of two rows. The loop `transposed` becomes one over those two rows,
+ * and one from square to square. `unhalved` has the box's loops as they were, in 4-bit elements.
+ * No loops are fused, since the crossing has to find its rows again.
  */
 static void add_crossed_loop(rsd_context *cx, rsd_task *task, const rsd_loop *unhalved,
                              int transposed)
 {
     rsd_box *box = &task->box;
     const rsd_loop squares = by_twos(unhalved[transposed]);
-    const rsd_loop rows = {2, box->loops[transposed].stride};
+    const rsd_loop rows = {
+        2, RSD_COPY(cx, int64_t, box->loops[transposed].stride, box->map->operand_count)};
     rows.stride[RSD_SOURCE] = unhalved[0].stride[RSD_SOURCE] / 2;
+    /* The squares are crossed before the bytes are transposed or after, where the rows are longer.
+     */
     const bool has_long_source_rows = squares.count >= rsd_min(box->loops->count, RSD_LINE);
     task->traits.crossing = (rsd_crossing){rows.stride[RSD_DESTINATION],
                                            has_long_source_rows ? RSD_SOURCE : RSD_DESTINATION};
@@ -111,8 +116,9 @@ static void add_crossed_loop(rsd_context *cx, rsd_task *task, const rsd_loop *un
     for (int i = 0; i < box->loop_count; i++) {
         if (i == transposed)
             loops[count++] = rows;
-        loops[count] = i == transposed ? squares : box->loops[i];
-        count += loops[count].count > 1 ? 1 : 0;
+        const rsd_loop loop = i == transposed ? squares : box->loops[i];
+        if (loop.count > 1)
+            loops[count++] = loop;
     }
     box->loops = loops;
     box->loop_count = count;
@@ -143,11 +149,14 @@ void rsd_move_pairs_as_bytes(rsd_context *cx, rsd_task *task)
 void rsd_add_crossing(rsd_builder *b, const rsd_arrangement *out, const rsd_arrangement *in)
 {
     rsd_move_request request = rsd_request_move(b, out, in);
-    rsd_loop *rows = request.loops;
-    while (!rsd_is_crossed(&b->traits->crossing, &b->loops[rows - request.loops]))
+    int rows = 0;
+    while (!rsd_is_crossed(&b->traits->crossing, &b->loops[rows])) {
         rows++;
-    const int64_t *partners = rows->stride;
-    rows->count = 1;
+        assert(rows < request.count);
+    }
+    /* The kernel takes both rows in one turn. */
+    const int64_t *partners = request.loops[rows].stride;
+    request.loops[rows].count = 1;
     rsd_put_in_order(&request);
     rsd_move *move = &rsd_add_op(b, RSD_OP_MOVE, out->site, in->site)->move;
     rsd_plan_copy(b->cx, &request, move);

@@ -164,7 +164,7 @@ rsd_move_request rsd_request_move(const rsd_builder *b, const rsd_arrangement *o
 
 /*
  * Fills the tails. A short run is filled with its tail, in whole vectors, and then overwritten,
- * unless the tail alone is a single store.
+ * unless the tail alone is a single store of 1, 2, 4 or 8 bytes.
  */
 static void fill_first(rsd_builder *b, const rsd_move_request *m, rsd_site out)
 {

@@ -1,5 +1,4 @@
-/* Strategies that small random cases seldom reach: detours, weaves, swaths, crossings and others.
- */
+/* Strategies that small random cases seldom reach, such as detours, weaves and crossings. */
 #include "trial.h"
 
 #include "api/plan.h"

@@ -85,3 +85,24 @@ def test_two_passes_give_numpys_result(name):
 @pytest.mark.parametrize("name", [name for name in CASES if "before" not in name])
 def test_the_plan_has_two_passes(name):
     assert "pass 2 of 2" in CASES[name][0].plan().describe()
+
+
+def test_a_take_of_4_bit_elements():
+    nibbles = codes[:1602, :328] % 16
+    view = restride.view(restride.cast(nibbles, "u4"), shape=nibbles.shape, src_dtype="u4")
+    view = view.take(columns % 328, axis=1)
+    assert "pass 2 of 2" in view.plan().describe()
+    np.testing.assert_array_equal(view.to(), restride.cast(nibbles[:, columns % 328], "u4"))
+
+
+def test_a_loss_after_a_take_has_the_sources_coordinates():
+    small = codes % 100
+    small[1000, columns[7]] = 200
+    taken = restride.view(small).take(columns, axis=1)
+    loss = restride.Loss()
+    taken.cast("i8", overflow="saturate").to(loss=loss)
+    assert loss == restride.Loss(
+        saturated=1, largest_error=73, coordinates=(1000, columns[7]), before=200, after=127
+    )
+    with pytest.raises(restride.Error, match=rf"\[1000, {columns[7]}\]"):
+        taken.cast("i8", overflow="error").to()

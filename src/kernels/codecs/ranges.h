@@ -60,7 +60,7 @@ enum {
 DEFINE_COLUMNS(16)
 DEFINE_COLUMNS(32)
 
-/* With a constant length, the compiler takes several short runs in one vector. */
+/* Runs of 2 to 4 get a constant length, so that the compiler takes several in one vector. */
 #define DEFINE_RANGES(bits)                                                                        \
     TARGET RSD_INLINE void widen##bits(int32_t *restrict lows, int32_t *restrict highs,            \
                                        const char *restrict in, rsd_value_runs runs)               \

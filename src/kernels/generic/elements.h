@@ -3,6 +3,7 @@
  * including file defines TARGET. With HAS_HALF_BATCHES it also has the batches of RSD_HALF_KERNELS,
  * and with HAS_CASTS those of RSD_CAST_KERNELS, RSD_COMPOSED_KERNELS and RSD_PARAMETER_KERNELS.
  * With HAS_CLAMPS it has those of RSD_CLAMPING_KERNELS.
+ * With HAS_ALL_CONVERSIONS its processor converts vectors of unsigned and 64-bit integers.
  * With HAS_NARROWING it has narrow_from32 and narrow_from64, which keep each value's low bytes.
  */
 #include "kernels/numbers.h"

@@ -70,7 +70,7 @@ TARGET RSD_INLINE void unpack_run(char *out, const uint8_t *packed, int64_t firs
 
 /*
  * Runs of under a piece that land side by side take a whole one each, and the next ones overwrite
- * its excess. Returns how many it did so: the last few would reach past their span.
+ * its excess. The last few would reach past the span, so it returns how many it unpacked.
  */
 TARGET RSD_INLINE int64_t unpack_joined_runs(char *out, const uint8_t *packed, int64_t first,
                                              const int64_t n[RSD_MOVE_LOOPS],

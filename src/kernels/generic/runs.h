@@ -272,8 +272,7 @@ TARGET RSD_INLINE void fill_runs(char *out, const char *in, const int64_t n[RSD_
     }
 }
 
-/* Short runs that all get the same value are copied from one, since a copy chooses its stores once.
- */
+/* Short runs of one value are copied from one run, since a copy chooses its stores only once. */
 TARGET RSD_APART static void fill_alike(char *out, uint64_t pattern,
                                         const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
                                         rsd_prefetcher *prefetcher)

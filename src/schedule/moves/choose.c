@@ -149,7 +149,7 @@ bool rsd_plan_move(rsd_context *cx, rsd_move_request *request, rsd_move *move)
     return true;
 }
 
-bool rsd_plan_pattern(rsd_context *cx, rsd_move_request *request, int64_t most, rsd_move *move)
+bool rsd_plan_stencil(rsd_context *cx, rsd_move_request *request, int64_t most, rsd_move *move)
 {
     rsd_proposal best = {.cost = most};
     rsd_put_in_order(request);

@@ -10,8 +10,8 @@
  */
 bool rsd_plan_move(rsd_context *cx, rsd_move_request *request, rsd_move *move);
 
-/* For a request with a pattern. False unless a spread does it for less than `most`. */
-bool rsd_plan_pattern(rsd_context *cx, rsd_move_request *request, int64_t most, rsd_move *move);
+/* For a request with a stencil. False unless a spread does it for less than `most`. */
+bool rsd_plan_stencil(rsd_context *cx, rsd_move_request *request, int64_t most, rsd_move *move);
 
 /* Sorts the loops by the output's strides, and fuses them. */
 void rsd_put_in_order(rsd_move_request *m);

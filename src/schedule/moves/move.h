@@ -48,15 +48,16 @@ typedef struct rsd_surroundings {
 } rsd_surroundings;
 
 enum {
-    RSD_LONGEST_PATTERN = 256
+    RSD_LONGEST_STENCIL = 256
 };
 
 /* Some bytes of output, and for each its offset in the input, or else rsd_fixed_byte. */
-typedef struct rsd_pattern {
+typedef struct rsd_stencil {
     int64_t size;
-    int64_t from[RSD_LONGEST_PATTERN];
-} rsd_pattern;
+    int64_t from[RSD_LONGEST_STENCIL];
+} rsd_stencil;
 
+/* The 256 largest offsets stand for the constant bytes, and this one for 0. */
 #define RSD_FIXED_ZERO (INT64_MAX - UINT8_MAX)
 
 static inline int64_t rsd_fixed_byte(char value)
@@ -65,10 +66,10 @@ static inline int64_t rsd_fixed_byte(char value)
 }
 
 /* The offsets that it reads, of which 0 is one. */
-static inline rsd_range rsd_span_of_pattern(const rsd_pattern *pattern)
+static inline rsd_range rsd_span_of_stencil(const rsd_stencil *stencil)
 {
     rsd_range span = {0, 1};
-    for (const int64_t *from = pattern->from; from < pattern->from + pattern->size; from++) {
+    for (const int64_t *from = stencil->from; from < stencil->from + stencil->size; from++) {
         if (*from < RSD_FIXED_ZERO)
             span = (rsd_range){rsd_min(span.first, *from), rsd_max(span.end, *from + 1)};
     }
@@ -86,7 +87,7 @@ typedef struct rsd_move_request {
     const char *tail_value;
     int tail_width;
 
-    const rsd_pattern *pattern; /* what each turn writes in place of an element; or NULL */
+    const rsd_stencil *stencil; /* what each turn writes in place of an element; or NULL */
     rsd_surroundings surroundings;
     rsd_store_mode stores;
     bool any_copy_will_do; /* even one whose non-temporal stores leave lines unfinished */

@@ -5,6 +5,7 @@
  *
  * The first loops make a period of the output, and a cell is one period or several. Every second u8
  * has periods of one byte, so with AVX2 a cell is 32 of them: one vector, made from four lanes.
+ * A request with a stencil brings its period with it, and its loops only repeat that.
  *
  * A period may have gaps, if the move owns its surroundings. The spread then merges: it loads each
  * vector of output and keeps what is in the gaps. That is how narrow boxes share their lines.
@@ -31,7 +32,7 @@ typedef struct period {
     bool has_gaps;     /* that are not its own to write */
     int64_t low, high; /* the span of its input */
     bool is_traced;
-    int64_t from[RSD_LONGEST_PATTERN]; /* for each of its bytes, as in a pattern */
+    int64_t from[RSD_LONGEST_STENCIL]; /* for each of its bytes, as in a stencil */
 } period;
 
 typedef struct cell {
@@ -43,19 +44,21 @@ typedef struct cell {
     rsd_spread_kind kind;
 } cell;
 
-static void take_pattern(const rsd_pattern *pattern, period *p)
+static void take_stencil(const rsd_stencil *stencil, period *p)
 {
-    const rsd_range span = rsd_span_of_pattern(pattern);
-    *p = (period){0, pattern->size, .low = span.first, .high = span.end, .is_traced = true};
-    memcpy(p->from, pattern->from, (size_t)pattern->size * sizeof *p->from);
+    const rsd_range span = rsd_span_of_stencil(stencil);
+    *p = (period){0, stencil->size, .low = span.first, .high = span.end, .is_traced = true};
+    memcpy(p->from, stencil->from, (size_t)stencil->size * sizeof *p->from);
 }
 
 /* False unless the first `inner` loops make a period that ends where the next one starts. */
 static bool find_period(const rsd_move_request *m, int inner, period *p)
 {
-    if (m->pattern) {
-        take_pattern(m->pattern, p);
-        return inner == 0;
+    if (m->stencil) {
+        if (inner != 0)
+            return false;
+        take_stencil(m->stencil, p);
+        return true;
     }
     int64_t span = rsd_with_tail(m, m->width), written = span;
     p->inner = inner;
@@ -69,7 +72,7 @@ static bool find_period(const rsd_move_request *m, int inner, period *p)
         p->low += rsd_min(reach, 0);
         p->high += rsd_max(reach, 0);
     }
-    if (span < m->tail.run || span > RSD_LONGEST_PATTERN)
+    if (span < m->tail.run || span > RSD_LONGEST_STENCIL)
         return false;
     const int64_t next = m->loops[inner].stride[RSD_OUT];
     const rsd_surroundings *around = &m->surroundings;
@@ -298,7 +301,7 @@ void rsd_propose_spread(const rsd_move_request *m, rsd_proposal *best)
         if (find_period(m, inner, &p))
             propose_cells(m, &p, best);
         const int64_t step = m->loops[inner].stride[RSD_OUT];
-        if (step < 0 || step > RSD_LONGEST_PATTERN)
+        if (step < 0 || step > RSD_LONGEST_STENCIL)
             return;
     }
 }
