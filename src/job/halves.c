@@ -134,6 +134,12 @@ static rsd_job *job_before(rsd_context *cx, const rsd_job *job, int position,
         if (primitive.kind != RSD_ATTACH || attaches_source(&primitive))
             chain->primitives[chain->count++] = primitive;
     }
+    /* A take finds its indices by their number among all the job's operands. */
+    if (rsd_chain_has(chain, RSD_TAKE)) {
+        first->arrays = job->arrays;
+        first->map.operand_count = job->map.operand_count;
+        first->map.allows_tails = job->map.allows_tails;
+    }
     return first;
 }
 

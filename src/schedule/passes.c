@@ -57,7 +57,8 @@ static bool writes_crumbs(const rsd_tuning *tuning, const rsd_box *box)
     return rsd_job_of(box->map)->stage_count == 0 && run_length(box, RSD_OUT) < tuning->crumb_bytes;
 }
 
-static bool takes_scales(const rsd_indirection *take)
+/* Whether its indices also lead to parameters, or to the entries of an earlier take. */
+static bool takes_operands(const rsd_indirection *take)
 {
     for (const rsd_index_range *r = take->ranges; r < take->ranges + take->range_count; r++) {
         for (int s = RSD_FIRST_PARAMETER; s < take->operand; s++) {
@@ -89,18 +90,34 @@ static pick pick_of(const rsd_box *box)
                   rsd_loops_size(box->loops + inner, box->loop_count - inner) / take->entries};
 }
 
+/* The most elements that a macrotile can have. It spans the indices of one take at most. */
+static int64_t elements_at_once(const rsd_box *box)
+{
+    bool may_gather = true;
+    for (const rsd_indirection *take = box->indirection; take; take = take->next)
+        may_gather &= !takes_operands(take);
+    int64_t elements = 1;
+    for (const rsd_loop *loop = box->loops; loop < box->loops + box->loop_count; loop++) {
+        const bool moves_index = rsd_moves_index(box->indirection, loop);
+        if (!moves_index || may_gather)
+            elements *= loop->count;
+        may_gather &= !moves_index;
+    }
+    return elements;
+}
+
 /*
- * Whether the steps before a take make it slow. A gather is fast only if its indices all lead along
- * one dense axis of the source, to runs of whole bytes that have no scales of their own.
+ * Whether the steps before a take, or another take, make it slow. A gather is fast only if its
+ * indices all lead along one dense axis of the source, to runs of whole bytes that have no scales
+ * of their own.
  */
 static bool takes_awkwardly(const rsd_tuning *tuning, const rsd_box *box)
 {
     const rsd_indirection *take = box->indirection;
     if (!take)
         return false;
-    if (takes_scales(take))
-        return rsd_loops_size(box->loops, box->loop_count) / take->entries <
-               tuning->tangled_elements;
+    if (take->next || takes_operands(take))
+        return elements_at_once(box) < tuning->tangled_elements;
     const pick picked = pick_of(box);
     if (picked.run >= 2 * tuning->tangled_run)
         return false;
@@ -269,27 +286,39 @@ static int find_passes(rsd_context *cx, const probe *whole, int64_t elements, co
     return rest.is_traced ? 1 : count;
 }
 
-/* Stores the whole array before the first take, if the take is then a plain one. */
-static int split_at_take(rsd_context *cx, const probe *all, int64_t elements, const rsd_job **jobs)
+static bool takes_slowly(const probe *p)
 {
+    return p->is_awkward || p->takes_singly;
+}
+
+/*
+ * Stores the whole array before the last take, if the take is then a plain one, and goes on to the
+ * takes before it. Lists at most `room` jobs, and returns their count.
+ */
+static int split_at_takes(rsd_context *cx, const probe *all, int64_t elements, const rsd_job **jobs,
+                          int room)
+{
+    jobs[0] = all->job;
+    if (!takes_slowly(all) || room < 2)
+        return 1;
     const rsd_primitive *primitives = all->job->map.chain.primitives;
-    int position = 0;
+    int position = all->job->map.chain.count - 1;
     while (primitives[position].kind != RSD_TAKE)
-        position++;
+        position--;
     if (rsd_shape_size(primitives[position].in) / all->tuning->tangled_excess > elements)
         return 1;
     rsd_halves halves = rsd_halve(cx, all->job, position, 0);
     probe second = probe_job(cx, all->tuning, halves.second);
-    if (second.is_awkward || second.takes_singly) {
+    if (takes_slowly(&second)) {
         halves = rsd_halve(cx, all->job, position, primitives[position].axis);
         second = probe_job(cx, all->tuning, halves.second);
     }
-    if (second.is_traced || second.is_awkward || second.takes_singly ||
-        probe_job(cx, all->tuning, halves.first).is_traced)
+    const probe first = probe_job(cx, all->tuning, halves.first);
+    if (first.is_traced || second.is_traced || takes_slowly(&second))
         return 1;
-    jobs[0] = halves.first;
-    jobs[1] = halves.second;
-    return 2;
+    const int count = split_at_takes(cx, &first, elements, jobs, room - 1);
+    jobs[count] = halves.second;
+    return count + 1;
 }
 
 const rsd_passes *rsd_plan_passes(rsd_context *cx, const rsd_region *whole,
@@ -301,8 +330,8 @@ const rsd_passes *rsd_plan_passes(rsd_context *cx, const rsd_region *whole,
     int count = 1;
     if (rsd_can_be_halved(all.job) && (all.may_be_tangled || all.is_scattered))
         count = find_passes(cx, &all, elements, jobs);
-    else if (!all.job->map.concat && (all.is_awkward || all.takes_singly))
-        count = split_at_take(cx, &all, elements, jobs);
+    else if (!all.job->map.concat)
+        count = split_at_takes(cx, &all, elements, jobs, MOST_PASSES);
     if (count == 1)
         return NULL;
     rsd_region *regions = RSD_NEW(cx, rsd_region, count);

@@ -13,6 +13,7 @@ ragged = random.uniform(1, 2, (1603, 11)).astype(np.float32)
 codes = random.integers(0, 256, (1603, 329), np.uint8)
 long_rows = matrix.reshape(7, -1)
 places = random.permutation(2 * long_rows.shape[1])
+rows = random.integers(0, 1603, 1603)
 widths = [(0, 0), (1, 2), (0, 0), (0, 0)]
 
 CASES = {
@@ -61,6 +62,22 @@ CASES = {
         np.pad(np.tile(long_rows[:, :9000], (9, 1)), [(0, 0), (40, 9)], mode="wrap")[
             :, places[:9000] % 9049
         ],
+    ),
+    "a take of rows, scales, and a take of columns": (
+        restride.view(matrix).take(rows, 0).normalize(means, scales, axis=1).take(columns, 1),
+        ((matrix[rows] - means) * scales)[:, columns],
+    ),
+    "two takes, then scales and a pad": (
+        restride.view(matrix)
+        .take(columns, 1)
+        .take(rows, 0)
+        .normalize(means, scales, axis=1)
+        .pad([(0, 0), (1, 0)], 7),
+        np.pad((matrix[rows][:, columns] - means) * scales, [(0, 0), (1, 0)], constant_values=7),
+    ),
+    "two takes along one axis": (
+        restride.view(matrix).take(rows, 0).take(rows[::-1], 0),
+        matrix[rows][rows[::-1]],
     ),
     "a transposition, then a roll": (
         restride.view(planes).transpose((3, 2, 0, 1)).roll(1, 3),
