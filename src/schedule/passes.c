@@ -90,18 +90,18 @@ static pick pick_of(const rsd_box *box)
                   rsd_loops_size(box->loops + inner, box->loop_count - inner) / take->entries};
 }
 
-/* The most elements that a macrotile can have. It spans the indices of one take at most. */
+/* The most elements of a macrotile. Only the innermost loop over indices can be gathered. */
 static int64_t elements_at_once(const rsd_box *box)
 {
-    bool may_gather = true;
-    for (const rsd_indirection *take = box->indirection; take; take = take->next)
-        may_gather &= !takes_operands(take);
+    int gathers_left = 1;
+    for (const rsd_indirection *take = box->indirection; take; take = take->next) {
+        if (takes_operands(take))
+            gathers_left = 0;
+    }
     int64_t elements = 1;
     for (const rsd_loop *loop = box->loops; loop < box->loops + box->loop_count; loop++) {
-        const bool moves_index = rsd_moves_index(box->indirection, loop);
-        if (!moves_index || may_gather)
+        if (!rsd_moves_index(box->indirection, loop) || gathers_left-- > 0)
             elements *= loop->count;
-        may_gather &= !moves_index;
     }
     return elements;
 }
@@ -116,8 +116,9 @@ static bool takes_awkwardly(const rsd_tuning *tuning, const rsd_box *box)
     const rsd_indirection *take = box->indirection;
     if (!take)
         return false;
-    if (take->next || takes_operands(take))
-        return elements_at_once(box) < tuning->tangled_elements;
+    const bool has_small_tiles = elements_at_once(box) < tuning->tangled_elements;
+    if (takes_operands(take) || (take->next && has_small_tiles))
+        return has_small_tiles;
     const pick picked = pick_of(box);
     if (picked.run >= 2 * tuning->tangled_run)
         return false;
@@ -291,9 +292,25 @@ static bool takes_slowly(const probe *p)
     return p->is_awkward || p->takes_singly;
 }
 
+/* The job from a take on, if it is fast once the whole array before that is stored; or else NULL.
+ */
+static const rsd_job *split_off_take(rsd_context *cx, const probe *all, int position, probe *first)
+{
+    rsd_halves halves = rsd_halve(cx, all->job, position, 0);
+    probe second = probe_job(cx, all->tuning, halves.second);
+    if (takes_slowly(&second)) {
+        halves = rsd_halve(cx, all->job, position, all->job->map.chain.primitives[position].axis);
+        second = probe_job(cx, all->tuning, halves.second);
+    }
+    if (second.is_traced || takes_slowly(&second))
+        return NULL;
+    *first = probe_job(cx, all->tuning, halves.first);
+    return first->is_traced ? NULL : halves.second;
+}
+
 /*
- * Stores the whole array before the last take, if the take is then a plain one, and goes on to the
- * takes before it. Lists at most `room` jobs, and returns their count.
+ * Splits at the earliest take from which the job is fast, and goes on with the takes before it.
+ * Lists at most `room` jobs, and returns their count.
  */
 static int split_at_takes(rsd_context *cx, const probe *all, int64_t elements, const rsd_job **jobs,
                           int room)
@@ -301,24 +318,21 @@ static int split_at_takes(rsd_context *cx, const probe *all, int64_t elements, c
     jobs[0] = all->job;
     if (!takes_slowly(all) || room < 2)
         return 1;
-    const rsd_primitive *primitives = all->job->map.chain.primitives;
-    int position = all->job->map.chain.count - 1;
-    while (primitives[position].kind != RSD_TAKE)
-        position--;
-    if (rsd_shape_size(primitives[position].in) / all->tuning->tangled_excess > elements)
-        return 1;
-    rsd_halves halves = rsd_halve(cx, all->job, position, 0);
-    probe second = probe_job(cx, all->tuning, halves.second);
-    if (takes_slowly(&second)) {
-        halves = rsd_halve(cx, all->job, position, primitives[position].axis);
-        second = probe_job(cx, all->tuning, halves.second);
+    const rsd_chain *chain = &all->job->map.chain;
+    for (int position = 0; position < chain->count; position++) {
+        const rsd_primitive *next = &chain->primitives[position];
+        if (next->kind != RSD_TAKE ||
+            rsd_shape_size(next->in) / all->tuning->tangled_excess > elements)
+            continue;
+        probe first;
+        const rsd_job *second = split_off_take(cx, all, position, &first);
+        if (!second)
+            continue;
+        const int count = split_at_takes(cx, &first, elements, jobs, room - 1);
+        jobs[count] = second;
+        return count + 1;
     }
-    const probe first = probe_job(cx, all->tuning, halves.first);
-    if (first.is_traced || second.is_traced || takes_slowly(&second))
-        return 1;
-    const int count = split_at_takes(cx, &first, elements, jobs, room - 1);
-    jobs[count] = halves.second;
-    return count + 1;
+    return 1;
 }
 
 const rsd_passes *rsd_plan_passes(rsd_context *cx, const rsd_region *whole,

@@ -123,3 +123,13 @@ def test_a_loss_after_a_take_has_the_sources_coordinates():
     )
     with pytest.raises(restride.Error, match=rf"\[1000, {columns[7]}\]"):
         taken.cast("i8", overflow="error").to()
+
+
+@pytest.mark.parametrize("count", [3, 4, 8, 10])
+def test_many_takes_get_up_to_eight_passes(count):
+    view, expected = restride.view(matrix), matrix
+    for i in range(count):
+        indices = random.permutation(matrix.shape[i % 2])
+        view, expected = view.take(indices, i % 2), expected.take(indices, i % 2)
+    assert f"pass 1 of {min(count, 8)}," in view.plan().describe()
+    np.testing.assert_array_equal(view.to(), expected)
