@@ -18,6 +18,16 @@ static void finish(ref_random *random, ref_case *c)
     ref_case_finish(random, c);
 }
 
+static void add_transposition(ref_random *random, ref_case *c)
+{
+    const ref_tensor before = *ref_tensor_after(c, c->step_count);
+    ref_step *turn = &c->steps[c->step_count++];
+    *turn = (ref_step){REF_TRANSPOSE, .result = before};
+    ref_permutation(random, before.shape.rank, turn->order);
+    for (int i = 0; i < before.shape.rank; i++)
+        turn->result.shape.extent[i] = before.shape.extent[turn->order[i]];
+}
+
 /* Short axes with a long one among them, in a new order; sometimes with a cast as well. */
 static ref_case *knotted_case(uint64_t seed)
 {
@@ -33,13 +43,9 @@ static ref_case *knotted_case(uint64_t seed)
         others *= extents[i] = i == long_axis ? 1 : ref_between(&random, 2, 7);
     extents[long_axis] = ELEMENTS / others + 1;
 
-    ref_step *turn = &c->steps[c->step_count++];
-    *turn = (ref_step){REF_TRANSPOSE, c->input};
-    ref_permutation(&random, rank, turn->order);
-    for (int i = 0; i < rank; i++)
-        turn->result.shape.extent[i] = extents[turn->order[i]];
+    add_transposition(&random, c);
     if (seed % 3 == 0)
-        c->step_count += ref_random_step(&random, REF_CAST, &turn->result, turn + 1);
+        c->step_count += ref_random_step(&random, REF_CAST, &c->steps[0].result, &c->steps[1]);
     finish(&random, c);
     return c;
 }
@@ -138,12 +144,7 @@ static ref_case *paired_case(uint64_t seed)
     if (ref_one_in(&random, 2))
         c->step_count += ref_random_step(&random, kinds[ref_below(&random, REF_COUNT(kinds))],
                                          &c->input, c->steps);
-    const ref_tensor before = *ref_tensor_after(c, c->step_count);
-    ref_step *turn = &c->steps[c->step_count++];
-    *turn = (ref_step){REF_TRANSPOSE, .result = before};
-    ref_permutation(&random, before.shape.rank, turn->order);
-    for (int i = 0; i < before.shape.rank; i++)
-        turn->result.shape.extent[i] = before.shape.extent[turn->order[i]];
+    add_transposition(&random, c);
     finish(&random, c);
     return c;
 }
