@@ -67,8 +67,9 @@ static rsd_processor ask_processor(void)
         if (level >= 2)
             found.shared_cache = cache_size(cache);
     }
+    /* The second-level cache doubled with Zen 4. */
     if (leaf == amd_leaf)
-        found.family = RSD_FAMILY_ZEN;
+        found.family = found.private_cache < 1 << 20 ? RSD_FAMILY_EARLY_ZEN : RSD_FAMILY_ZEN;
     else if ((cpuid(1, 0).a & family_and_model) == skylake_server)
         found.family = RSD_FAMILY_SKYLAKE_SERVER;
     return found;

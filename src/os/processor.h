@@ -8,7 +8,8 @@
 typedef enum rsd_family {
     RSD_FAMILY_GENERIC,
     RSD_FAMILY_SKYLAKE_SERVER, /* Cascade Lake and Cooper Lake too */
-    RSD_FAMILY_ZEN,
+    RSD_FAMILY_ZEN,            /* from Zen 4 on */
+    RSD_FAMILY_EARLY_ZEN,
     RSD_FAMILY_COUNT
 } rsd_family;
 

@@ -1,6 +1,7 @@
 #include "schedule/pipeline.h"
 
 #include "schedule/conversion.h"
+#include "schedule/moves/choose.h"
 #include "schedule/moves/crowding.h"
 #include "schedule/nibbles.h"
 #include "schedule/pairs.h"
@@ -168,19 +169,37 @@ static rsd_move_request arranging(const tile_state *tile, const rsd_arrangement 
     return request;
 }
 
+static rsd_move_request arranging_past_cache(const tile_state *tile)
+{
+    rsd_move_request request = arranging(tile, &tile->destination);
+    request.stores = tile->b.traits->stores;
+    return request;
+}
+
 /*
  * Where a kernel can arrange and store past the cache at once, the tile needs no stop in scratch.
+ * But few kernels can, and one that is slower than memory may lose to the two moves.
  */
+static bool skips_scratch(const tile_state *tile)
+{
+    const rsd_machine *machine = tile->b.traits->machine;
+    if (tile->b.traits->stores == RSD_STORE_CACHED || tile->stops_in_scratch)
+        return false;
+    const int64_t direct = rsd_move_cost(arranging_past_cache(tile)), size = tile->arranged.size;
+    if (direct <= size / machine->tuning->memory_pace)
+        return true;
+    const int64_t storing = size / (rsd_max(machine->kernels->lanes, 1) * RSD_LANE);
+    return direct <= rsd_move_cost(arranging(tile, &tile->arranged)) + storing;
+}
+
 static void arrange(tile_state *tile)
 {
     rsd_builder *b = &tile->b;
-    if (b->traits->stores != RSD_STORE_CACHED && !tile->stops_in_scratch) {
-        rsd_move_request request = arranging(tile, &tile->destination);
-        request.stores = b->traits->stores;
-        if (rsd_add_move_op(b, &request, tile->destination.site, tile->at.site)) {
-            tile->at = tile->destination;
-            return;
-        }
+    if (skips_scratch(tile)) {
+        rsd_move_request request = arranging_past_cache(tile);
+        (void)rsd_add_move_op(b, &request, tile->destination.site, tile->at.site);
+        tile->at = tile->destination;
+        return;
     }
     if (tile->arranged.site.operand == RSD_SCRATCH)
         rsd_place_after(b, &tile->arranged, &tile->at);

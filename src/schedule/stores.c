@@ -1,5 +1,7 @@
 #include "schedule/stores.h"
 
+#include "schedule/moves/crowding.h"
+
 bool rsd_outgrows_caches(const rsd_machine *machine, int64_t bytes)
 {
     return bytes > machine->processor.shared_cache * machine->tuning->nontemporal_percent / 100;
@@ -42,6 +44,17 @@ static bool has_whole_lines(const rsd_tiler *t, const rsd_extents *tile)
     return whole;
 }
 
+/* The stride between the destination's rows that one run of the source goes to; or a line. */
+static int64_t stride_of_rows(const rsd_tiler *t)
+{
+    for (int i = 0; i < t->count; i++) {
+        const int64_t stride = t->loops[t->sides[RSD_SOURCE].order[i]].stride[RSD_DESTINATION];
+        if (rsd_abs(stride) >= RSD_LINE)
+            return stride;
+    }
+    return RSD_LINE;
+}
+
 /*
  * Reading gains most from long runs, and whole lines need no more than a pair at a time. That is,
  * unless they are pieced together from short runs of the source, which takes a few more.
@@ -52,7 +65,10 @@ static rsd_extents narrow_tile(const rsd_tiler *t, const rsd_extents *least)
     const bool shares_run = t->count > 0 && inner->stride[RSD_SOURCE] == t->sides[RSD_SOURCE].width;
     const int64_t piece = shares_run ? inner->count * t->sides[RSD_DESTINATION].width : 0;
     const bool is_pieced = piece >= RSD_LANE && piece < RSD_LINE;
-    return rsd_balanced_tile(t, *least, is_pieced ? t->tuning->fair_run : t->tuning->short_span);
+    if (is_pieced)
+        return rsd_balanced_tile(t, *least, t->tuning->fair_run);
+    const bool crowds = rsd_crowds_one_channel(t->traits->machine, stride_of_rows(t));
+    return rsd_balanced_tile(t, *least, crowds ? t->tuning->channel_run : t->tuning->short_span);
 }
 
 /* A detour needs the tile in scratch twice. */

@@ -165,7 +165,7 @@ static const struct {
     {"skylake-avx512",
      {RSD_FAMILY_SKYLAKE_SERVER, 1 << 20, 33 << 20, 64, 4096, 1},
      &rsd_avx512_kernels},
-    {"zen3-avx2", {RSD_FAMILY_ZEN, 512 << 10, 32 << 20, 64, 4096, 1}, &rsd_avx2_kernels},
+    {"zen3-avx2", {RSD_FAMILY_EARLY_ZEN, 512 << 10, 32 << 20, 64, 4096, 1}, &rsd_avx2_kernels},
     {"zen5-avx512", {RSD_FAMILY_ZEN, 1 << 20, 32 << 20, 64, 4096, 1}, &rsd_avx512_kernels},
 #endif
 };

@@ -131,6 +131,9 @@
       "The shortest run with partial lines at its ends that repays them.") \
     X(fair_run, 512, "bytes", FITTED, "permutations", \
       "A run is not made longer than this at the price of narrower or crowded source rows.") \
+    X(channel_run, 0, "bytes", FITTED, "suite", \
+      "If not 0, rows a multiple of twice this apart all queue for one channel to memory, unless " \
+      "this much of each is stored in one go.") \
     X(only_when_scattered, 0, "yes or no", FITTED, "suite", \
       "Stores in address order are as fast through the cache, so only scattered ones bypass it.") \
     X(longest_period, 16 << 10, "bytes", GUESS, "", \

@@ -123,6 +123,8 @@ static bool can_run(const rsd_transposer *kernel, const geometry *g)
         return false;
     if (kernel->traits & RSD_OUT_JOINED && (!g->joined[RSD_OUT] || out != out_piece))
         return false;
+    if (kernel->traits & RSD_NONTEMPORAL && rsd_crowds_one_channel(g->machine, g->across[RSD_OUT]))
+        return false;
     /* The last piece steps back, and stays on a line only if the run of output is whole lines. */
     const int64_t run = kernel->traits & RSD_OUT_JOINED ? (in >> g->log_width) * out : out;
     return !(kernel->traits & RSD_NONTEMPORAL) || run % RSD_LINE == 0;
