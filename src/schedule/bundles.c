@@ -159,6 +159,12 @@ static bool plan_members(rsd_context *cx, const rsd_machine *machine, const rsd_
     return true;
 }
 
+/* A tile goes along one loop of periods, and a few short ones would not repay its start. */
+static bool has_long_tiles(const rsd_machine *machine, rsd_loop periods)
+{
+    return periods.stride[RSD_DESTINATION] * periods.count >= machine->tuning->long_run;
+}
+
 /* The longest period leaves the fewest ragged ends, so the first box's outer loops come first. */
 int rsd_plan_bundle(rsd_context *cx, const rsd_machine *machine, const rsd_traffic *traffic,
                     rsd_boxes boxes, rsd_task *tasks)
@@ -173,9 +179,9 @@ int rsd_plan_bundle(rsd_context *cx, const rsd_machine *machine, const rsd_traff
         const rsd_loop periods = first.loops[i];
         const int64_t period = periods.stride[RSD_DESTINATION];
         rsd_company c;
-        if (period > longest || period * periods.count < machine->tuning->long_run ||
-            !rsd_find_company(cx, boxes, period, &c) || !gains(&c, &bundle, traffic) ||
-            !plan_members(cx, machine, &c, bundle, tasks))
+        if (period > longest || !has_long_tiles(machine, periods) ||
+            !rsd_find_company(cx, boxes, period, &c) || !has_long_tiles(machine, c.periods) ||
+            !gains(&c, &bundle, traffic) || !plan_members(cx, machine, &c, bundle, tasks))
             continue;
         for (int m = 0; m < c.count; m++) {
             const rsd_box member = boxes.items[c.members[m]];
