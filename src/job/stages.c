@@ -108,6 +108,8 @@ static void to_f32(call_list *r, restride_dtype from, bool odd)
 /* Whether `from` has no infinity, and no value beyond the range of the float type `to`. */
 static bool stays_in_range(restride_dtype from, restride_dtype to)
 {
+    if (from == RESTRIDE_BOOL)
+        return true;
     if (rsd_is_integer(from))
         return (double)rsd_integer_max(from) + 1 <= rsd_largest_float(to);
     const rsd_minifloat own = rsd_dtypes[from].format;

@@ -179,7 +179,6 @@ typedef struct rsd_transposer_list {
 
 /* name, input element, output element. kernels/numbers.h defines each on one element. */
 #define RSD_ELEMENT_KERNELS(X)                                                                     \
-    X(f32_from_bool, uint8_t, float)                                                               \
     X(f32_from_u16, uint16_t, float)                                                               \
     X(f32_from_i16, int16_t, float)                                                                \
     X(f32_from_i32, int32_t, float)                                                                \
@@ -196,8 +195,6 @@ typedef struct rsd_transposer_list {
     X(bool_from_bits64, uint64_t, uint8_t)                                                         \
     X(u32_from_f32, float, uint32_t)                                                               \
     X(f64_from_f32, float, double)                                                                 \
-    X(f64_from_int8, uint8_t, double)                                                              \
-    X(f64_from_int16, uint16_t, double)                                                            \
     X(f64_from_i32, int32_t, double)                                                               \
     X(f64_from_u32, uint32_t, double)                                                              \
     X(f64_from_i64, int64_t, double)                                                               \
@@ -209,10 +206,6 @@ typedef struct rsd_transposer_list {
     X(u64_from_f64, double, uint64_t)                                                              \
     X(int8_from_int8, uint8_t, uint8_t)                                                            \
     X(int16_from_int8, uint8_t, uint16_t)                                                          \
-    X(int32_from_int8, uint8_t, uint32_t)                                                          \
-    X(int32_from_int16, uint16_t, uint32_t)                                                        \
-    X(int64_from_int8, uint8_t, int64_t)                                                           \
-    X(int64_from_int16, uint16_t, int64_t)                                                         \
     X(int64_from_i32, int32_t, int64_t)                                                            \
     X(int64_from_u32, uint32_t, int64_t)                                                           \
     X(clamp_int8, uint8_t, uint8_t)                                                                \
@@ -230,6 +223,16 @@ typedef struct rsd_transposer_list {
     X(swap16, uint16_t, uint16_t)                                                                  \
     X(swap32, uint32_t, uint32_t)                                                                  \
     X(swap64, uint64_t, uint64_t)
+
+/* A compiler widens in more steps than a processor's loads need. */
+#define RSD_WIDENING_KERNELS(X)                                                                    \
+    X(f32_from_bool, uint8_t, float)                                                               \
+    X(int32_from_int8, uint8_t, uint32_t)                                                          \
+    X(int32_from_int16, uint16_t, uint32_t)                                                        \
+    X(int64_from_int8, uint8_t, int64_t)                                                           \
+    X(int64_from_int16, uint16_t, int64_t)                                                         \
+    X(f64_from_int8, uint8_t, double)                                                              \
+    X(f64_from_int16, uint16_t, double)
 
 /* A compiler must keep the order of their comparisons, and so misses x86's min and max. */
 #define RSD_CLAMPING_KERNELS(X)                                                                    \
@@ -265,7 +268,7 @@ typedef struct rsd_transposer_list {
     RSD_CAST_KERNELS(X) RSD_HALF_KERNELS(X) RSD_COMPOSED_KERNELS(X) RSD_PARAMETER_KERNELS(X)
 
 #define RSD_ALL_ELEMENT_KERNELS(X)                                                                 \
-    RSD_ELEMENT_KERNELS(X) RSD_CLAMPING_KERNELS(X) RSD_COMMON_KERNELS(X)
+    RSD_ELEMENT_KERNELS(X) RSD_WIDENING_KERNELS(X) RSD_CLAMPING_KERNELS(X) RSD_COMMON_KERNELS(X)
 
 /*
  * Each code picks its entry from a row of the table. look_up_nibbles has one row, and codes

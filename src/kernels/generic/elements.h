@@ -2,9 +2,10 @@
  * For each instruction set: the element kernels, as loops over batches of fixed length. The
  * including file defines TARGET. With HAS_HALF_BATCHES it also has the batches of RSD_HALF_KERNELS,
  * and with HAS_CASTS those of RSD_CAST_KERNELS, RSD_COMPOSED_KERNELS and RSD_PARAMETER_KERNELS.
- * With HAS_CLAMPS it has those of RSD_CLAMPING_KERNELS.
- * With HAS_ALL_CONVERSIONS its processor converts vectors of unsigned and 64-bit integers.
- * With HAS_NARROWING it has narrow_from32 and narrow_from64, which keep each value's low bytes.
+ * With HAS_CLAMPS it has those of RSD_CLAMPING_KERNELS, and with HAS_WIDENING those of
+ * RSD_WIDENING_KERNELS. With HAS_ALL_CONVERSIONS its processor converts vectors of unsigned and
+ * 64-bit integers. With HAS_NARROWING it has narrow_from32 and narrow_from64, which keep each
+ * value's low bytes.
  */
 #include "kernels/numbers.h"
 
@@ -162,6 +163,9 @@ RSD_INLINE bool next_row(char **out, const char **in, rsd_rows *rows)
     DEFINE_ROWS_KERNEL(name, in_type, out_type, true)
 
 RSD_ELEMENT_KERNELS(DEFINE_BATCH)
+#ifndef HAS_WIDENING
+RSD_WIDENING_KERNELS(DEFINE_BATCH)
+#endif
 #ifndef HAS_CLAMPS
 RSD_CLAMPING_KERNELS(DEFINE_BATCH)
 #endif
@@ -214,6 +218,7 @@ TARGET RSD_INLINE const float *parameter_row(rsd_row_parameter parameter, bool v
 }
 
 RSD_ELEMENT_KERNELS(DEFINE_PLAIN_KERNEL)
+RSD_WIDENING_KERNELS(DEFINE_PLAIN_KERNEL)
 RSD_CLAMPING_KERNELS(DEFINE_PLAIN_KERNEL)
 RSD_CAST_KERNELS(DEFINE_COMMON_KERNEL)
 RSD_COMPOSED_KERNELS(DEFINE_COMMON_KERNEL)

@@ -144,6 +144,8 @@ TARGET RSD_INLINE void look_up_held(char *out, const char *in, const held_table 
 
 #include "kernels/x86/casts.h"
 
+#include "kernels/x86/avx2_widening.h"
+
 /* The compiler's own narrowing crosses lanes at every step, and takes three times the shuffles. */
 #define HAS_NARROWING
 
