@@ -258,14 +258,14 @@ static void store(tile_state *tile)
     (void)rsd_add_move_op(b, &request, tile->destination.site, tile->at.site);
 }
 
-/* Whether making a tile takes longer than copying one, as with a colour's bytes or a conversion. */
-static bool is_dear_to_make(const rsd_box_traits *traits, const rsd_loop *loops, int loop_count)
+bool rsd_is_dear_to_make(const rsd_box_traits *traits, const rsd_loop *loops, int loop_count)
 {
     const bool has_short_runs =
         loop_count > 1 && loops->count * traits->out_width < RSD_LANE &&
         loops[1].stride[RSD_DESTINATION] == loops->count * traits->out_width;
-    return traits->uses_scratch &&
-           (rsd_works_on_values(traits) || traits->tail.length > 0 || has_short_runs);
+    const bool reorders = loop_count > 0 && rsd_abs(loops->stride[RSD_SOURCE]) > traits->in_width;
+    return traits->uses_scratch && (rsd_works_on_values(traits) || traits->tail.length > 0 ||
+                                    has_short_runs || reorders || traits->in_packed);
 }
 
 /*
@@ -292,7 +292,7 @@ rsd_pipeline rsd_plan_pipeline(rsd_context *cx, const rsd_box_traits *traits, co
                            .parameters_end = traits->staged_bytes};
     tile.at = rsd_in_operand(&tile.b, RSD_SOURCE, traits->in_width);
     tile.arranged = tile.destination = rsd_in_operand(&tile.b, RSD_DESTINATION, traits->out_width);
-    tile.stops_in_scratch = (traits->repeats && is_dear_to_make(traits, loops, loop_count)) ||
+    tile.stops_in_scratch = (traits->repeats && rsd_is_dear_to_make(traits, loops, loop_count)) ||
                             has_crowded_tails(traits, loops, loop_count) ||
                             crosses_on(traits, RSD_DESTINATION);
     if (traits->stores != RSD_STORE_CACHED || traits->out_packed || tile.stops_in_scratch) {

@@ -15,4 +15,7 @@
 rsd_pipeline rsd_plan_pipeline(rsd_context *cx, const rsd_box_traits *traits, const rsd_loop *loops,
                                int loop_count);
 
+/* Whether making a tile takes longer than copying one, as with a conversion or a transposition. */
+bool rsd_is_dear_to_make(const rsd_box_traits *traits, const rsd_loop *loops, int loop_count);
+
 #endif

@@ -101,8 +101,9 @@ static bool reorder_for_reuse(rsd_task *task)
     const rsd_box_traits *traits = &task->traits;
     if (!traits->repays_search)
         return false;
-    if (rsd_works_on_values(traits) && !rsd_only_widens(traits) &&
-        !rsd_is_audited(&traits->fused) && lead_with_loop_keeping(task, UINT32_MAX))
+    if (rsd_is_dear_to_make(traits, task->tiled_loops, task->box.loop_count) &&
+        !rsd_only_widens(traits) && !rsd_is_audited(&traits->fused) &&
+        lead_with_loop_keeping(task, UINT32_MAX))
         return true;
     uint32_t prepared = 0;
     for (int i = 0; i < task->pipelines->count; i++) {

@@ -19,6 +19,7 @@ typedef struct geometry {
     bool joined[2];   /* the rows lie side by side */
     bool even[2];     /* they all lie `across` apart */
     int64_t across[2];
+    int64_t crowd[2]; /* the most rows that share a set, of all of them */
 } geometry;
 
 static void describe(rsd_writer *out, const rsd_move *move)
@@ -67,7 +68,7 @@ static void prepare(rsd_context *cx, const rsd_move_request *m, const rsd_propos
 
 static int64_t rows_in_set(const geometry *g, int end, int64_t rows)
 {
-    return rsd_rows_in_set(g->machine, g->across[end], rows);
+    return rsd_min(rsd_rows_in_set(g->machine, g->across[end], rows), g->crowd[end]);
 }
 
 /* Whether the rows that cross a span lie side by side, each of `bytes`. */
@@ -285,6 +286,12 @@ static void measure_rows(const rsd_move_request *m, const rsd_span *own, const r
     g->joined[own->end] = bytes < RSD_LINE && crossed_densely(m, crossing, bytes);
     g->even[own->end] = (crossing->loops & (crossing->loops - 1)) == 0;
     g->across[own->end] = stride_across(m, crossing);
+    g->crowd[own->end] = 1;
+    for (int i = 0; i < m->count; i++) {
+        if (crossing->loops >> i & 1)
+            g->crowd[own->end] *=
+                rsd_rows_in_set(m->machine, m->loops[i].stride[own->end], m->loops[i].count);
+    }
 }
 
 /* Weighs the kernels that have all the traits in `required`. */
