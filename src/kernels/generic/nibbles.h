@@ -1,7 +1,7 @@
 /*
  * The part of runs.h that packs, unpacks and crosses 4-bit elements. A run is taken in pieces of a
  * constant length, which the compiler vectorizes. With HAS_NIBBLE_PIECES, the including file has
- * the long ones as unpack_long_piece and pack_long_piece.
+ * the long and the short ones, as unpack_long_piece, pack_short_piece and so on.
  */
 #include <stdatomic.h>
 
@@ -24,6 +24,10 @@ TARGET RSD_INLINE void unpack_piece(char *restrict out, const uint8_t *restrict 
 #ifdef HAS_NIBBLE_PIECES
     if (piece == LONG_PIECE) {
         unpack_long_piece(out, in, is_odd);
+        return;
+    }
+    if (piece == SHORT_PIECE) {
+        unpack_short_piece(out, in, is_odd);
         return;
     }
 #endif
@@ -124,6 +128,10 @@ TARGET RSD_INLINE void pack_piece(char *restrict out, const char *restrict in, i
 #ifdef HAS_NIBBLE_PIECES
     if (piece == LONG_PIECE) {
         pack_long_piece(out, in);
+        return;
+    }
+    if (piece == SHORT_PIECE) {
+        pack_short_piece(out, in);
         return;
     }
 #endif

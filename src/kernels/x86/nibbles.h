@@ -1,5 +1,21 @@
-/* Packs and unpacks 64 elements for generic/nibbles.h, in half the compiler's instructions. */
+/* Packs and unpacks 16 or 64 elements for generic/nibbles.h, in half the compiler's instructions.
+ */
 #define HAS_NIBBLE_PIECES
+
+TARGET RSD_INLINE void unpack_short_piece(char *out, const uint8_t *in, bool is_odd)
+{
+    const __m128i low = _mm_loadl_epi64((const void *)(in + is_odd));
+    const __m128i high = _mm_srli_epi16(_mm_loadl_epi64((const void *)in), 4);
+    const __m128i pairs = is_odd ? _mm_unpacklo_epi8(high, low) : _mm_unpacklo_epi8(low, high);
+    STORE_128(out, _mm_and_si128(pairs, _mm_set1_epi8(15)));
+}
+
+TARGET RSD_INLINE void pack_short_piece(char *out, const char *in)
+{
+    const __m128i codes = _mm_and_si128(LOAD_128(in), _mm_set1_epi8(15));
+    const __m128i pairs = _mm_maddubs_epi16(codes, _mm_set1_epi16(0x1001));
+    _mm_storel_epi64((void *)out, _mm_packus_epi16(pairs, pairs));
+}
 
 #if LANES == 4
 TARGET RSD_INLINE void unpack_long_piece(char *out, const uint8_t *in, bool is_odd)
