@@ -40,36 +40,63 @@ TARGET RSD_INLINE void unpack_piece(char *restrict out, const uint8_t *restrict 
     }
 }
 
-TARGET RSD_INLINE void unpack_pieces(char *out, const uint8_t *packed, int64_t first, int64_t count,
-                                     int piece, bool is_odd)
+/* Runs of one length that all start in the same half of a byte, so that one choice serves them. */
+typedef struct like_runs {
+    int64_t length, count;     /* elements in each, and runs */
+    int64_t out_step, in_step; /* in bytes */
+} like_runs;
+
+/* A run's last piece steps back over the one before. */
+TARGET RSD_INLINE void unpack_pieces(char *out, const uint8_t *in, like_runs runs, int piece,
+                                     bool is_odd)
 {
-    const uint8_t *in = packed + (first >> 1);
-    const int64_t last = (count - piece) >> 1;
+    const int64_t last = (runs.length - piece) >> 1;
     ROLLED
-    for (int64_t at = 0; at < last; at += piece / 2)
-        unpack_piece(out + 2 * at, in + at, piece, is_odd);
-    unpack_piece(out + 2 * last, in + last, piece, is_odd);
-    if (count % 2 != 0)
-        out[count - 1] = nibble_at(packed, first + count - 1);
+    for (int64_t j = 0; j < runs.count; j++) {
+        char *to = out + j * runs.out_step;
+        const uint8_t *from = in + j * runs.in_step;
+        ROLLED
+        for (int64_t at = 0; at < last; at += piece / 2)
+            unpack_piece(to + 2 * at, from + at, piece, is_odd);
+        unpack_piece(to + 2 * last, from + last, piece, is_odd);
+        if (runs.length % 2 != 0)
+            to[runs.length - 1] = nibble_at(from, runs.length - 1 + is_odd);
+    }
 }
 
-TARGET RSD_INLINE void unpack_run(char *out, const uint8_t *packed, int64_t first, int64_t count)
+TARGET RSD_INLINE void unpack_runs(char *out, const uint8_t *packed, int64_t first, like_runs runs)
 {
-    if (count >= LONG_PIECE && first % 2 == 0) {
-        unpack_pieces(out, packed, first, count, LONG_PIECE, false);
-    } else if (count >= LONG_PIECE) {
-        unpack_pieces(out, packed, first, count, LONG_PIECE, true);
-    } else if (count >= SHORT_PIECE && first % 2 == 0) {
-        unpack_pieces(out, packed, first, count, SHORT_PIECE, false);
-    } else if (count >= SHORT_PIECE) {
-        unpack_pieces(out, packed, first, count, SHORT_PIECE, true);
-    } else if (count >= LEAST_PIECE && first % 2 == 0) {
-        unpack_pieces(out, packed, first, count, LEAST_PIECE, false);
+    const uint8_t *in = packed + (first >> 1);
+    const bool is_odd = first % 2 != 0;
+    if (runs.length >= LONG_PIECE && !is_odd) {
+        unpack_pieces(out, in, runs, LONG_PIECE, false);
+    } else if (runs.length >= LONG_PIECE) {
+        unpack_pieces(out, in, runs, LONG_PIECE, true);
+    } else if (runs.length >= SHORT_PIECE && !is_odd) {
+        unpack_pieces(out, in, runs, SHORT_PIECE, false);
+    } else if (runs.length >= SHORT_PIECE) {
+        unpack_pieces(out, in, runs, SHORT_PIECE, true);
+    } else if (runs.length >= LEAST_PIECE && !is_odd) {
+        unpack_pieces(out, in, runs, LEAST_PIECE, false);
     } else {
         ROLLED
-        for (int64_t i = 0; i < count; i++)
-            out[i] = nibble_at(packed, first + i);
+        for (int64_t i = 0; i < runs.length; i++) {
+            ROLLED
+            for (int64_t j = 0; j < runs.count; j++)
+                out[j * runs.out_step + i] = nibble_at(in + j * runs.in_step, i + is_odd);
+        }
     }
+}
+
+/* With an odd step, runs start in the two halves by turns, and so make two sets of like ones. */
+RSD_INLINE int64_t count_sets(int64_t packed_step, int64_t count)
+{
+    return rsd_min(1 + (packed_step & 1), count);
+}
+
+RSD_INLINE int64_t runs_in_set(int64_t set, int64_t sets, int64_t count)
+{
+    return sets == 1 ? count : (count + 1 - set) >> 1;
 }
 
 /*
@@ -94,33 +121,51 @@ TARGET RSD_INLINE int64_t unpack_joined_runs(char *out, const uint8_t *packed, i
     return count;
 }
 
-/* The rows lie at `rows`, or evenly apart if that is a constant NULL. */
-TARGET RSD_INLINE void unpack_rows(char *out, const char *in, int64_t first,
-                                   const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
-                                   rsd_prefetcher *prefetcher, const int64_t *rows, int64_t length)
+TARGET static void unpack(char *out, const char *in, int64_t first, const int64_t n[RSD_MOVE_LOOPS],
+                          const rsd_move_args *move, rsd_prefetcher *prefetcher)
 {
-    const int64_t count = n[1], in_step = move->in_step[1], out_step = move->out_step[1];
+    const uint8_t *packed = (const uint8_t *)in;
+    const int64_t in_step = move->in_step[1], out_step = move->out_step[1];
     int64_t owed = 0;
     for (int64_t k = 0; k < n[2]; k++) {
         char *to = out + k * move->out_step[2];
         const int64_t from = first + k * move->in_step[2];
-        const int64_t done = rows ? 0 : unpack_joined_runs(to, (const uint8_t *)in, from, n, move);
-        for (int64_t j = done; j < count; j++)
-            unpack_run(to + j * out_step, (const uint8_t *)in,
-                       from + (rows ? rows[j] : j * in_step), length);
+        const int64_t done = unpack_joined_runs(to, packed, from, n, move);
+        const int64_t sets = count_sets(in_step, n[1] - done);
+        ROLLED
+        for (int64_t set = 0; set < sets; set++) {
+            const like_runs runs = {n[0], runs_in_set(set, sets, n[1] - done), sets * out_step,
+                                    sets * in_step / 2};
+            unpack_runs(to + (done + set) * out_step, packed, from + (done + set) * in_step, runs);
+        }
+        rsd_pace_all(prefetcher, &owed, n[1] * n[0]);
+    }
+}
+
+TARGET RSD_INLINE void unpack_picked(char *out, const char *in, int64_t first,
+                                     const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
+                                     rsd_prefetcher *prefetcher, int64_t length)
+{
+    const int64_t count = n[1], out_step = move->out_step[1], *rows = move->rows;
+    int64_t owed = 0;
+    for (int64_t k = 0; k < n[2]; k++) {
+        char *to = out + k * move->out_step[2];
+        const int64_t from = first + k * move->in_step[2];
+        for (int64_t j = 0; j < count; j++)
+            unpack_runs(to + j * out_step, (const uint8_t *)in, from + rows[j],
+                        (like_runs){length, 1, 0, 0});
         rsd_pace_all(prefetcher, &owed, count * length);
     }
 }
 
-/* The longest piece that the runs have, if all are whole bytes at the packed end; or else 0. */
-RSD_INLINE int common_piece(int64_t first, const int64_t n[RSD_MOVE_LOOPS], const int64_t *steps)
+TARGET static void gather_nibbles(char *out, const char *in, int64_t first,
+                                  const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
+                                  rsd_prefetcher *prefetcher)
 {
-    if ((first | n[0] | steps[1] | steps[2]) % 2 != 0)
-        return 0;
-    return n[0] >= LONG_PIECE    ? LONG_PIECE
-           : n[0] >= SHORT_PIECE ? SHORT_PIECE
-           : n[0] >= TINY_PIECE  ? TINY_PIECE
-                                 : 0;
+    if (n[0] == 1)
+        unpack_picked(out, in, first, n, move, prefetcher, 1);
+    else
+        unpack_picked(out, in, first, n, move, prefetcher, n[0]);
 }
 
 TARGET RSD_INLINE void pack_piece(char *restrict out, const char *restrict in, int piece)
@@ -144,116 +189,48 @@ TARGET RSD_INLINE void pack_piece(char *restrict out, const char *restrict in, i
     }
 }
 
-TARGET RSD_INLINE void move_piece(char *out, const char *in, int64_t at, int piece, bool packs)
+TARGET RSD_INLINE void pack_pieces(char *out, const char *in, like_runs runs, int piece)
 {
-    if (packs)
-        pack_piece(out + (at >> 1), in + at, piece);
-    else
-        unpack_piece(out + at, (const uint8_t *)in + (at >> 1), piece, false);
-}
-
-/* Such runs need no choice of their own. A run's last piece steps back over the one before. */
-TARGET RSD_INLINE void move_whole_bytes(char *out, const char *in, const int64_t n[RSD_MOVE_LOOPS],
-                                        const rsd_move_args *move, rsd_prefetcher *prefetcher,
-                                        int piece, bool packs)
-{
-    const int in_shift = !packs, out_shift = packs;
-    const int64_t last = n[0] - piece, count = n[1];
-    const int64_t in_step = move->in_step[1] / (1 << in_shift),
-                  out_step = move->out_step[1] / (1 << out_shift);
-    int64_t owed = 0;
-    for (int64_t k = 0; k < n[2]; k++) {
-        char *to = out + k * move->out_step[2] / (1 << out_shift);
-        const char *from = in + k * move->in_step[2] / (1 << in_shift);
+    const int64_t last = (runs.length - piece) >> 1;
+    ROLLED
+    for (int64_t j = 0; j < runs.count; j++) {
+        char *to = out + j * runs.out_step;
+        const char *from = in + j * runs.in_step;
         ROLLED
-        for (int64_t j = 0; j < count; j++) {
-            ROLLED
-            for (int64_t at = 0; at < last; at += piece)
-                move_piece(to + j * out_step, from + j * in_step, at, piece, packs);
-            move_piece(to + j * out_step, from + j * in_step, last, piece, packs);
-        }
-        rsd_pace_all(prefetcher, &owed, count * n[0]);
+        for (int64_t at = 0; at < last; at += piece / 2)
+            pack_piece(to + at, from + 2 * at, piece);
+        pack_piece(to + last, from + 2 * last, piece);
     }
 }
 
-TARGET static void unpack(char *out, const char *in, int64_t first, const int64_t n[RSD_MOVE_LOOPS],
-                          const rsd_move_args *move, rsd_prefetcher *prefetcher)
+/* The runs start on a byte. An odd element at the end of each is left out. */
+TARGET RSD_INLINE void pack_runs(char *out, const char *in, like_runs runs)
 {
-    const int piece = common_piece(first, n, move->in_step);
-    if (piece == LONG_PIECE)
-        move_whole_bytes(out, in + first / 2, n, move, prefetcher, LONG_PIECE, false);
-    else if (piece == SHORT_PIECE)
-        move_whole_bytes(out, in + first / 2, n, move, prefetcher, SHORT_PIECE, false);
-    else
-        unpack_rows(out, in, first, n, move, prefetcher, NULL, n[0]);
+    if (runs.length >= LONG_PIECE)
+        pack_pieces(out, in, runs, LONG_PIECE);
+    else if (runs.length >= SHORT_PIECE)
+        pack_pieces(out, in, runs, SHORT_PIECE);
+    else if (runs.length >= TINY_PIECE)
+        pack_pieces(out, in, runs, TINY_PIECE);
+    else if (runs.length >= 2)
+        pack_pieces(out, in, runs, 2);
 }
 
-TARGET static void gather_nibbles(char *out, const char *in, int64_t first,
-                                  const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
-                                  rsd_prefetcher *prefetcher)
+/* One element of each run. If its byte is shared, the other half may be another thread's just now.
+ */
+TARGET RSD_INLINE void pack_halves(char *packed, int64_t at, const char *in, like_runs runs,
+                                   bool is_shared)
 {
-    if (n[0] == 1)
-        unpack_rows(out, in, first, n, move, prefetcher, move->rows, 1);
-    else
-        unpack_rows(out, in, first, n, move, prefetcher, move->rows, n[0]);
-}
-
-/* If the byte is shared, its other half may be another thread's at this very moment. */
-TARGET RSD_INLINE void store_nibble(char *packed, int64_t at, char value, bool is_shared)
-{
-    _Atomic uint8_t *byte = (_Atomic uint8_t *)(packed + (at >> 1));
     const int shift = (int)(at & 1) * 4;
-    const uint8_t old = atomic_load_explicit(byte, memory_order_relaxed);
-    const uint8_t change = (uint8_t)(((old >> shift ^ value) & 15) << shift);
-    if (is_shared)
-        atomic_fetch_xor_explicit(byte, change, memory_order_relaxed);
-    else
-        atomic_store_explicit(byte, old ^ change, memory_order_relaxed);
-}
-
-TARGET RSD_INLINE void pack_pairs(char *out, const char *in, int64_t pairs)
-{
-    if (pairs >= LONG_PIECE / 2) {
-        const int64_t last = pairs - LONG_PIECE / 2;
-        ROLLED
-        for (int64_t at = 0; at < last; at += LONG_PIECE / 2)
-            pack_piece(out + at, in + 2 * at, LONG_PIECE);
-        pack_piece(out + last, in + 2 * last, LONG_PIECE);
-    } else if (pairs >= SHORT_PIECE / 2) {
-        FOR_PIECES (at, SHORT_PIECE / 2, pairs)
-            pack_piece(out + at, in + 2 * at, SHORT_PIECE);
-    } else {
-        ROLLED
-        for (int64_t at = 0; at < pairs; at++)
-            pack_piece(out + at, in + 2 * at, 2);
-    }
-}
-
-TARGET RSD_INLINE void pack_rows(char *out, const char *in, int64_t first,
-                                 const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
-                                 rsd_prefetcher *prefetcher, bool is_shared)
-{
-    const int64_t length = n[0], count = n[1];
-    const int64_t in_step = move->in_step[1], out_step = move->out_step[1];
-    int64_t owed = 0;
-    for (int64_t k = 0; k < n[2]; k++) {
-        const char *from = in + k * move->in_step[2];
-        const int64_t to = first + k * move->out_step[2];
-        for (int64_t j = 0; j < count; j++) {
-            const int64_t start = to + j * out_step, head = start & 1;
-            pack_pairs(out + ((start + 1) >> 1), from + j * in_step + head, (length - head) >> 1);
-        }
-
-        /* An atomic change waits for its line, so the halves come after all the other stores. */
-        const bool has_halves = ((to | length | (count > 1 ? out_step : 0)) & 1) != 0;
-        for (int64_t j = 0; has_halves && j < count; j++) {
-            const int64_t start = to + j * out_step, last = start + length - 1;
-            if (start % 2 != 0)
-                store_nibble(out, start, from[j * in_step], is_shared);
-            if (last % 2 == 0)
-                store_nibble(out, last, from[j * in_step + length - 1], is_shared);
-        }
-        rsd_pace_all(prefetcher, &owed, count * length);
+    ROLLED
+    for (int64_t j = 0; j < runs.count; j++) {
+        _Atomic uint8_t *byte = (_Atomic uint8_t *)(packed + (at >> 1) + j * runs.out_step);
+        const uint8_t old = atomic_load_explicit(byte, memory_order_relaxed);
+        const uint8_t change = (uint8_t)(((old >> shift ^ in[j * runs.in_step]) & 15) << shift);
+        if (is_shared)
+            atomic_fetch_xor_explicit(byte, change, memory_order_relaxed);
+        else
+            atomic_store_explicit(byte, old ^ change, memory_order_relaxed);
     }
 }
 
@@ -261,15 +238,26 @@ TARGET RSD_APART static void pack_any(char *out, const char *in, int64_t first,
                                       const int64_t n[RSD_MOVE_LOOPS], const rsd_move_args *move,
                                       rsd_prefetcher *prefetcher, bool is_shared)
 {
-    const int piece = common_piece(first, n, move->out_step);
-    if (piece == LONG_PIECE)
-        move_whole_bytes(out + first / 2, in, n, move, prefetcher, LONG_PIECE, true);
-    else if (piece == SHORT_PIECE)
-        move_whole_bytes(out + first / 2, in, n, move, prefetcher, SHORT_PIECE, true);
-    else if (piece == TINY_PIECE)
-        move_whole_bytes(out + first / 2, in, n, move, prefetcher, TINY_PIECE, true);
-    else
-        pack_rows(out, in, first, n, move, prefetcher, is_shared);
+    const int64_t in_step = move->in_step[1], out_step = move->out_step[1];
+    const int64_t sets = count_sets(out_step, n[1]);
+    int64_t owed = 0;
+    for (int64_t k = 0; k < n[2]; k++) {
+        ROLLED
+        for (int64_t set = 0; set < sets; set++) {
+            const char *from = in + k * move->in_step[2] + set * in_step;
+            const int64_t start = first + k * move->out_step[2] + set * out_step, head = start & 1;
+            const like_runs runs = {n[0] - head, runs_in_set(set, sets, n[1]), sets * out_step / 2,
+                                    sets * in_step};
+            pack_runs(out + ((start + 1) >> 1), from + head, runs);
+
+            /* An atomic change waits for its line, so the halves come after the other stores. */
+            if (head != 0)
+                pack_halves(out, start, from, runs, is_shared);
+            if (runs.length % 2 != 0)
+                pack_halves(out, start + n[0] - 1, from + n[0] - 1, runs, is_shared);
+        }
+        rsd_pace_all(prefetcher, &owed, n[1] * n[0]);
+    }
 }
 
 TARGET static void pack(char *out, const char *in, int64_t first, const int64_t n[RSD_MOVE_LOOPS],
