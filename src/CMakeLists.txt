@@ -25,7 +25,33 @@ set(kernel_sources
     kernels/x86/avx512_pictures.c
     ${neon_sources})
 
+# A plan uses these seldom, or only for work that takes far longer than they do.
+set(cold_sources
+    layout/catalogue.c
+    layout/dialects.c
+    layout/equivalents.c
+    layout/missing_shape.c
+    layout/recurrent.c
+    layout/reinterpret.c
+    layout/translate.c
+    layout/warnings.c
+    job/halves.c
+    job/pictures/fitting.c
+    job/pictures/frame.c
+    job/pictures/resize.c
+    job/recoder.c
+    job/steps/coding.c
+    job/steps/einops.c
+    schedule/bands.c
+    schedule/passes.c
+    schedule/strips.c
+    api/describe.c
+    api/fingerprint.c
+    api/pictures.c
+    api/quantizing.c)
+
 set(planner_sources
+    ${cold_sources}
     index/boxes.c
     index/chain.c
     index/cuts.c
@@ -37,23 +63,15 @@ set(planner_sources
     index/trace.c
     layout/axes.c
     layout/bind.c
-    layout/catalogue.c
-    layout/dialects.c
-    layout/equivalents.c
     layout/form.c
     layout/lower.c
-    layout/missing_shape.c
     layout/notation.c
     layout/pixels.c
     layout/placement.c
     layout/presets.c
     layout/queries.c
-    layout/recurrent.c
-    layout/reinterpret.c
     layout/settle.c
     layout/spec.c
-    layout/translate.c
-    layout/warnings.c
     job/arrays.c
     job/carry.c
     job/audit.c
@@ -63,28 +81,21 @@ set(planner_sources
     job/flow.c
     job/graph.c
     job/groups.c
-    job/halves.c
     job/indices.c
     job/interim.c
     job/operands.c
     job/parameters.c
     job/picture_map.c
     job/pictures/filter.c
-    job/pictures/fitting.c
-    job/pictures/frame.c
     job/pictures/methods.c
-    job/pictures/resize.c
     job/pictures/samples.c
     job/prototype.c
     job/reach.c
-    job/recoder.c
     job/scalars.c
     job/seal.c
     job/stages.c
     job/steps.c
-    job/steps/coding.c
     job/steps/axis_lists.c
-    job/steps/einops.c
     job/steps/padding.c
     job/steps/reordering.c
     job/steps/repeating.c
@@ -92,7 +103,6 @@ set(planner_sources
     job/steps/space.c
     job/steps/values.c
     job/take.c
-    schedule/bands.c
     schedule/bundles.c
     schedule/company.c
     schedule/conversion.c
@@ -110,7 +120,6 @@ set(planner_sources
     schedule/moves/weave.c
     schedule/nibbles.c
     schedule/pairs.c
-    schedule/passes.c
     schedule/phases.c
     schedule/pipeline.c
     schedule/prefetch.c
@@ -118,21 +127,16 @@ set(planner_sources
     schedule/scratch.c
     schedule/shifted.c
     schedule/stores.c
-    schedule/strips.c
     schedule/takes.c
     schedule/tiling.c
     schedule/tiny.c
     schedule/traits.c
     api/checks.c
-    api/describe.c
-    api/fingerprint.c
     api/graph.c
     api/layout.c
     api/one_shot.c
     api/overlaps.c
-    api/pictures.c
     api/plan.c
-    api/quantizing.c
     api/run.c
     api/run_buffers.c
     api/step_table.c
@@ -222,6 +226,14 @@ endif()
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     set_property(SOURCE ${planner_sources} APPEND PROPERTY COMPILE_OPTIONS
                  -fno-align-functions -fno-align-jumps -fno-align-loops)
+endif()
+set_property(SOURCE ${cold_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
+# A few conversions have no vector instruction. On Zen 3 their loops take twice as long if they
+# happen to lie across two cache lines.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    set_property(SOURCE kernels/x86/avx2_elements.c APPEND PROPERTY COMPILE_OPTIONS
+                 -falign-loops=32)
 endif()
 if(RESTRIDE_SIMDE)
     target_compile_definitions(restride_objects PRIVATE RSD_SIMDE)
