@@ -253,17 +253,21 @@ TARGET RSD_INLINE void fill_runs(char *out, const char *in, const int64_t n[RSD_
 {
     const int64_t count = n[1], in_step = move->in_step[1], out_step = move->out_step[1];
     const int64_t unpaced = (size - 1) % RSD_PACE + 1;
-    /* Short runs side by side take a whole vector each, whose excess the next ones overwrite. */
-    const bool are_joined = size < (int64_t)sizeof(vec) && out_step == size;
-    const int64_t overrunning = are_joined ? rsd_max(count - (int64_t)sizeof(vec) / size, 0) : 0;
+    /* Short runs side by side take whole vectors, whose excess the next ones overwrite. */
+    const int64_t vector = sizeof(vec), excess = -size & (vector - 1);
+    const bool are_joined = size <= RSD_PACE && out_step == size;
+    const int64_t overrunning = are_joined ? rsd_max(count - rsd_ceil_div(excess, size), 0) : 0;
     int64_t owed = 0;
     for (int64_t k = 0; k < n[2]; k++) {
         char *to = out + k * move->out_step[2];
         const char *from = in + k * move->in_step[2];
         for (int64_t j = 0; j < overrunning; j++) {
-            v_store(to + j * size, v_repeat64(repeat_element(from + j * in_step, width)));
-            rsd_pace(prefetcher, &owed, size);
+            const vec repeated = v_repeat64(repeat_element(from + j * in_step, width));
+            v_store(to + j * size, repeated);
+            for (int64_t at = vector; at < size; at += vector)
+                v_store(to + j * size + at, repeated);
         }
+        rsd_pace_all(prefetcher, &owed, overrunning * size);
         for (int64_t j = overrunning; j < count; j++) {
             fill_run(to + j * out_step, repeat_element(from + j * in_step, width), size,
                      prefetcher);

@@ -57,7 +57,8 @@ static void widen_by_places(const measuring *m, const char *in, rsd_range column
     const int last = r->groups.rank - 1;
     const int64_t row = r->groups.extent[last], run = r->groups.block[last];
     const int64_t width = columns.end - columns.first;
-    const int64_t stacked = width == row ? rsd_min(rsd_ceil_div(FEW_PLACES, row), rows) : 1;
+    const bool stacks = width == row && (run > 1 || rows >= FEW_PLACES);
+    const int64_t stacked = stacks ? rsd_min(rsd_ceil_div(FEW_PLACES, row), rows) : 1;
     rsd_range_kernel *kernel = rsd_column_kernel_for(m->w->worker, r->dtype);
     rsd_prefetcher *prefetcher = &m->w->worker->prefetcher;
     in += columns.first * r->input.unit_bytes;
