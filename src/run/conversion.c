@@ -138,10 +138,11 @@ static void tabulate(rsd_worker *worker, const rsd_stretch *stretch, buffers *be
     rsd_stage_table *table = &worker->table;
     const rsd_box_traits *traits = &worker->task->traits;
     const bool has_nibbles = rsd_tabulates_nibbles(traits);
-    const int last_code = traits->in_packed ? 15 : UINT8_MAX;
-    uint8_t codes[RSD_TABLE_ENTRIES], differences = 0;
-    for (int i = 0; i < RSD_TABLE_ENTRIES; i++)
-        codes[i] = (uint8_t)(i & last_code);
+    const uint8_t last_code = traits->in_packed ? 15 : UINT8_MAX;
+    _Alignas(RSD_LINE) uint8_t codes[RSD_TABLE_ENTRIES];
+    uint8_t code = 0, differences = 0;
+    for (int i = 0; i < RSD_TABLE_ENTRIES; i++, code++)
+        codes[i] = code & last_code;
     rsd_stretch all = *stretch;
     all.first = 0;
     all.count = has_nibbles ? RSD_BATCH : RSD_TABLE_ENTRIES;

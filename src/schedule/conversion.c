@@ -300,10 +300,12 @@ static void expand_parameters(rsd_builder *b, rsd_conversion_plan *plan)
 }
 
 /* Decides how much passes the stages together: a chunk of a long run, or several short runs. */
-static void choose_chunks(rsd_builder *b, rsd_conversion *conversion, int64_t n[RSD_MOVE_LOOPS])
+static void choose_chunks(rsd_builder *b, rsd_conversion *conversion, rsd_move *move)
 {
+    int64_t *n = move->n;
     if (conversion->shortcut || conversion->tabulates) {
-        const bool has_table_a_row = conversion->tabulates && b->traits->parameter_mask != 0;
+        const bool has_table_a_row =
+            conversion->tabulates && move->loop_count > 0 && moves_parameter(b, move->loops);
         conversion->chunk = b->elements;
         n[1] = has_table_a_row ? 1 : b->elements;
         b->pipeline.rounds += conversion->tabulates
@@ -325,9 +327,28 @@ static void choose_chunks(rsd_builder *b, rsd_conversion *conversion, int64_t n[
     b->pipeline.rounds += b->elements / RSD_BATCH * calls;
 }
 
-static bool tabulates(const rsd_builder *b, const rsd_conversion_plan *plan, int64_t run)
+/*
+ * A table serves on from run to run while the parameters stay. If that repays it, this brings the
+ * `outer` loops along which they do to the front.
+ */
+static bool tabulates(const rsd_builder *b, const rsd_conversion_plan *plan, int64_t run,
+                      rsd_loop *outer, int count)
 {
-    return may_tabulate(b) && plan->varying == 0 && run >= shortest_tabulated_run(b);
+    if (!may_tabulate(b) || plan->varying != 0 || run < RSD_BATCH)
+        return false;
+    int64_t served = run;
+    for (int i = 0; i < count; i++)
+        served *= moves_parameter(b, &outer[i]) ? 1 : outer[i].count;
+    if (served < shortest_tabulated_run(b))
+        return false;
+    for (int i = 0, kept = 0; i < count; i++) {
+        const rsd_loop loop = outer[i];
+        if (moves_parameter(b, &loop))
+            continue;
+        memmove(outer + kept + 1, outer + kept, (size_t)(i - kept) * sizeof loop);
+        outer[kept++] = loop;
+    }
+    return true;
 }
 
 static void add_convert_op(rsd_builder *b, const rsd_conversion_plan *plan)
@@ -346,7 +367,6 @@ static void add_convert_op(rsd_builder *b, const rsd_conversion_plan *plan)
     const int64_t run = rsd_loops_size(loops, plan->run_loops);
     rsd_conversion *conversion = RSD_NEW(b->cx, rsd_conversion, 1);
     *conversion = (rsd_conversion){.shortcut = plan->shortcut,
-                                   .tabulates = tabulates(b, plan, run),
                                    .nontemporal = plan->nontemporal,
                                    .sites = sites,
                                    .varying = plan->varying,
@@ -358,10 +378,11 @@ static void add_convert_op(rsd_builder *b, const rsd_conversion_plan *plan)
     /* A call takes the runs of one loop, and a few short ones would not repay it. */
     if (run < b->traits->machine->tuning->fair_run && !plan->nontemporal)
         rsd_lengthen_inner_loop(outer, outer_count, b->traits->machine->tuning->short_loop);
+    conversion->tabulates = !plan->shortcut && tabulates(b, plan, run, outer, outer_count);
     rsd_tile_op *op = rsd_add_op(b, RSD_OP_CONVERT, sites[RSD_OUT], sites[RSD_IN]);
     op->conversion = conversion;
     op->move = (rsd_move){.name = "convert", .n = {run}, .loop_count = outer_count, .loops = outer};
-    choose_chunks(b, conversion, op->move.n);
+    choose_chunks(b, conversion, &op->move);
 }
 
 void rsd_add_conversion(rsd_builder *b, rsd_conversion_plan *plan, const rsd_arrangement *out,

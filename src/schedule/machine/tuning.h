@@ -99,8 +99,9 @@
       "tensor outgrows the first-level cache. The race and the sweep's concats show it.") \
     X(unpacked_gap, 32, "elements", GUESS, "", \
       "A gap in a packed source that is cheaper to unpack than to skip.") \
-    X(tabulated_run, 1024, "elements", GUESS, "", \
-      "The shortest run that repays a table of its 256 results, where its scale is its own.") \
+    X(tabulated_run, 512, "elements", FITTED, "", \
+      "The fewest with the same parameters that repay a table of their 256 results. The sweep " \
+      "shows it.") \
     X(wasteful_percent, 150, "% of a run", FITTED, "", \
       "If its batches cover more, a run is made longer by expanding its parameters. The sweep's " \
       "quantizing shows it.") \
