@@ -81,13 +81,27 @@ static bool suits_parameter(const rsd_builder *b, rsd_conversion_plan *plan, con
     return !is_wasteful && suits(b, plan, stride, step);
 }
 
-/* From 8 bits, a look into a table costs less than two kernels, or than three for wider entries. */
+static bool has_floats_or_tables(const rsd_fused_stages *fused)
+{
+    for (int i = 0; i < fused->count; i++) {
+        const rsd_stage *stage = fused->stages[i];
+        if (rsd_is_float(stage->from) || rsd_is_float(stage->to) || stage->table)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * From 8 bits, a look into a table costs less than two kernels, or than three for wider entries.
+ * Those between integers are faster than any table but one of 16 bytes.
+ */
 static bool may_tabulate(const rsd_builder *b)
 {
     const rsd_box_traits *traits = b->traits;
     return traits->in_width == 1 && traits->out_width <= 2 &&
            traits->fused.count > traits->out_width && b->elements >= 4 * RSD_TABLE_ENTRIES &&
-           !rsd_is_audited(&traits->fused);
+           !rsd_is_audited(&traits->fused) &&
+           (rsd_tabulates_nibbles(traits) || has_floats_or_tables(&traits->fused));
 }
 
 static int64_t shortest_tabulated_run(const rsd_builder *b)

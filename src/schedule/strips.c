@@ -185,14 +185,35 @@ static int64_t stripe_elements(const rsd_recoder *recoder)
     return rsd_max(rsd_start_of_stripe(&recoder->groups, 1), 1);
 }
 
+/* The stripes along their axis, of which the last may be short. */
+static int64_t sheet_elements(const rsd_recoder *recoder)
+{
+    const rsd_groups *groups = &recoder->groups;
+    return rsd_max(groups->extent[groups->axis] * groups->inner, 1);
+}
+
+/*
+ * What a strip has a whole number of. Short stripes are boxes of their own, whose strips keep in
+ * step with the others only if all have whole sheets.
+ */
+static int64_t granule_of(const rsd_tuning *tuning, const rsd_recoder *recoder)
+{
+    if (recoder->kind != RSD_MEASURE)
+        return 1;
+    return sheet_elements(recoder) <= tuning->strip_elements ? sheet_elements(recoder)
+                                                             : stripe_elements(recoder);
+}
+
 /* What a reader should ask for at once. */
 static int64_t bytes_offered(const rsd_recoding *input, bool reads_figure)
 {
     const rsd_recoder *r = input->recoder;
     if (!reads_figure)
         return input->strip_units * r->result.unit_bytes;
-    const int64_t stripes = input->is_surveyed ? 1 : input->strip_units / stripe_elements(r);
-    return stripes * r->groups.in_stripe * (int64_t)sizeof(float);
+    const int64_t sheets = input->strip_units / sheet_elements(r),
+                  rest = input->strip_units % sheet_elements(r);
+    const int64_t stripes = sheets * r->groups.counts[r->groups.axis] + rest / stripe_elements(r);
+    return (input->is_surveyed ? 1 : stripes) * r->groups.in_stripe * (int64_t)sizeof(float);
 }
 
 /* A span may begin and end within a unit or a stripe. */
@@ -276,7 +297,7 @@ static rsd_recoding *plan_recoding(planner *p, const rsd_recoder *r)
         return p->by_recoder[r->number];
     rsd_recoding *made = p->by_recoder[r->number] = RSD_ZEROS(p->cx, rsd_recoding, 1);
     made->recoder = r;
-    int64_t granule = r->kind == RSD_MEASURE ? stripe_elements(r) : 1;
+    int64_t granule = granule_of(tuning, r);
     made->is_surveyed =
         r->kind == RSD_MEASURE && granule > tuning->most_strip_bytes / r->input.unit_bytes;
     granule = made->is_surveyed ? 1 : granule;

@@ -105,7 +105,7 @@
     X(wasteful_percent, 150, "% of a run", FITTED, "", \
       "If its batches cover more, a run is made longer by expanding its parameters. The sweep's " \
       "quantizing shows it.") \
-    X(looked_up_run, 64, "elements", FITTED, "", \
+    X(looked_up_run, 128, "elements", FITTED, "", \
       "A tile has this many for each row of a table that it uses. The sweep's lookups show it.") \
     /* Macrotiles */ \
     X(macrotile_divisor, 4, "parts of a core's own cache", GUESS, "suite", \
