@@ -285,7 +285,8 @@ typedef struct rsd_transposer_list {
 
 /*
  * The common sequences of decoding, arithmetic and encoding, each in one loop that keeps its values
- * in registers. They are made from the kernels above, and only save time.
+ * in registers. They are made from the kernels above, and only save time. Between those, a value
+ * has 32 bits.
  */
 #define RSD_FUSED_KERNELS(X)                                                                       \
     X(u8_affine_f32, uint8_t, float, f32_from_u8, affine, none)                                    \
@@ -314,7 +315,9 @@ typedef struct rsd_transposer_list {
     X(minifloat_from_f16, uint16_t, uint8_t, f32_from_f16, none, minifloat_from_f32)               \
     X(minifloat_from_bf16, uint16_t, uint8_t, f32_from_bf16, none, minifloat_from_f32)             \
     X(f16_from_subhalf, uint8_t, uint16_t, f32_from_subhalf, none, f16_from_f32)                   \
-    X(f16_from_u8, uint8_t, uint16_t, f32_from_u8, none, f16_from_f32)
+    X(f16_from_u8, uint8_t, uint16_t, f32_from_u8, none, f16_from_f32)                             \
+    X(int8_from_f64, double, uint8_t, i32_from_f64, none, int8_from_int32)                         \
+    X(int16_from_f64, double, uint16_t, i32_from_f64, none, int16_from_int32)
 
 typedef enum rsd_kernel_id {
 #define RSD_ID(name, in, out) RSD_KERNEL_##name,

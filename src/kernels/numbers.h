@@ -169,7 +169,12 @@ RSD_INLINE double double_of_int64(uint64_t x, uint64_t sign_bit)
     return sign_bit != 0 ? (double)(int64_t)x : (double)x;
 }
 #else
-#define whole_u32 whole_magnitude
+/* Half of it fits in i32, and the rest is 0 or 1. */
+RSD_INLINE uint32_t whole_u32(double x)
+{
+    const int32_t half = (int32_t)(x / 2);
+    return 2 * (uint32_t)half + (uint32_t)(int32_t)(x - 2 * (double)half);
+}
 
 /* The whole part of a magnitude under 2^64, by shifts. */
 RSD_INLINE uint64_t whole_magnitude(double x)

@@ -9,7 +9,6 @@ typedef __m256 floats;
 #define f_of_bits _mm256_castsi256_ps
 #define v_and _mm256_and_si256
 #define v_load_half LOAD_128
-#define v_store_half STORE_128
 #define v_order_halves(v) _mm256_permute4x64_epi64(v, 0xD8)
 #define v_join(low, high) _mm256_set_m128i(high, low)
 #define v_low_half _mm256_castsi256_si128

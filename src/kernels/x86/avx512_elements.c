@@ -10,7 +10,6 @@ typedef __m512 floats;
 #define f_of_bits _mm512_castsi512_ps
 #define v_and _mm512_and_si512
 #define v_load_half LOAD_256
-#define v_store_half STORE_256
 #define v_order_halves(v) v_pick_eighths(v, 0, 2, 4, 6, 1, 3, 5, 7)
 #define v_join(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
 #define v_low_half _mm512_castsi512_si256

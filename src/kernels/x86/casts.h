@@ -147,8 +147,9 @@ TARGET RSD_INLINE void batch_int16_from_f32(char *out, const char *in, const rsd
 
 TARGET RSD_INLINE void batch_i32_from_f64(char *out, const char *in, const rsd_constants *k)
 {
-    FOR_VECTORS (i, 8)
-        v_store_half(out + i * sizeof(vec) / 2, d_truncate_numbers(clamped_doubles(nth(in, i), k)));
+    FOR_VECTORS (i, 4)
+        v_store(nth(out, i), v_join(d_truncate_numbers(clamped_doubles(nth(in, 2 * i), k)),
+                                    d_truncate_numbers(clamped_doubles(nth(in, 2 * i + 1), k))));
 }
 
 /* The conversion gives the least integer for all that it cannot hold, and for NaN. */
