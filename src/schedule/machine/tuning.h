@@ -184,6 +184,9 @@
       "Each further visit to such a line of the output.") \
     X(conflicting_rows, 16, "rows", FITTED, "permutations", \
       "With this many on one set, even a single visit to each is slow.") \
+    X(reread_rows, 1 << 20, "rows", FITTED, "", \
+      "The most input rows that count toward such a conflict, where a transposition reads their " \
+      "lines twice. The race shows it, with `1024x64 1,0 4`.") \
     X(straddling_percent, 180, "%", FITTED, "", \
       "Of its cost, for a transposition whose vectors are a line long and start anywhere in " \
       "one. The race shows this and the next three.") \

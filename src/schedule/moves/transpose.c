@@ -146,11 +146,15 @@ static bool output_conflicts(const rsd_transposer *kernel, const geometry *g)
     const bool visits_all =
         kernel->in_lanes == 1 || kernel->traits & RSD_OUT_EVEN || g->bytes[RSD_OUT] < RSD_LINE;
 
-    /* A kernel that takes fewer rows reads each line twice, which such an input makes as slow. */
-    const int64_t piece = input_conflicts(g) ? RSD_LINE : kernel->in_lanes * RSD_LANE;
+    /* A kernel that takes fewer rows reads each line twice, which a conflicting input makes as
+     * slow. */
+    const rsd_tuning *tuning = g->machine->tuning;
+    const int64_t read = rsd_min(g->bytes[RSD_OUT] >> g->log_width, tuning->reread_rows);
+    const bool loses_lines = rows_in_set(g, RSD_IN, read) >= tuning->conflicting_rows;
+    const int64_t piece = loses_lines ? RSD_LINE : kernel->in_lanes * RSD_LANE;
     const int64_t row = g->bytes[RSD_IN];
     const int64_t rows = (visits_all ? row : rsd_min(row, piece)) >> g->log_width;
-    return rows_in_set(g, RSD_OUT, rows) >= g->machine->tuning->conflicting_rows;
+    return rows_in_set(g, RSD_OUT, rows) >= tuning->conflicting_rows;
 }
 
 static int64_t scalar_cost(const geometry *g)
