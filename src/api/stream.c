@@ -62,7 +62,10 @@ RSD_FOR_GPU restride_status rsd_stream_plan(const restride_plan *plan,
         return rsd_error(error, RESTRIDE_ERROR_ARGUMENT,
                          "part_count is %d, but a stream runs the whole plan",
                          request.options.part_count);
-    if (converter ? converter->obstacle != NULL : plan->relay != NULL)
+    const bool goes_whole = converter
+                                ? converter->obstacle != NULL
+                                : plan->relay || rsd_has_memory_for_passes(plan, &request.stream);
+    if (goes_whole)
         return rsd_stream_whole(plan, &request.stream, &request.options, converter, error);
     return rsd_run_stream(&request, error);
 }

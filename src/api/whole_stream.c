@@ -18,6 +18,14 @@ static int64_t memory_needed(const restride_plan *plan)
     return bytes;
 }
 
+/* The workspace is allocated, so a caller who gives a buffer keeps to windows. */
+bool rsd_has_memory_for_passes(const restride_plan *plan, const restride_stream *stream)
+{
+    return plan->passes && !stream->buffer &&
+           (uint64_t)(memory_needed(plan) + rsd_best_workspace_size(plan, 1)) <=
+               rsd_memory_of(stream);
+}
+
 static const char *obstacle_of(const request *r)
 {
     if (r->converter)
@@ -42,7 +50,8 @@ static void make_buffers(rsd_context *cx, void *argument)
         destinations[i] = (restride_output){next, (size_t)plan->written[i].end};
     for (int i = 0; i < plan->jobs->source_count; next += sources[i++].size)
         sources[i] = (restride_input){next, (size_t)plan->read[i].end};
-    const int64_t workspace = rsd_workspace_size(plan, (int)rsd_min(r->threads, RSD_MAX_THREADS));
+    const int threads = (int)rsd_min(r->threads, RSD_MAX_THREADS);
+    const int64_t workspace = rsd_best_workspace_size(plan, threads);
     r->buffers = (restride_buffers)RESTRIDE_BUFFERS(
         plan->jobs->source_count, plan->region_count, r->stream->operand_count, sources,
         destinations, r->stream->operands, {RSD_NEW(cx, char, workspace), (size_t)workspace});

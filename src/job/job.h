@@ -83,6 +83,13 @@ static inline const rsd_job *rsd_job_of(const rsd_map *map)
     return (const rsd_job *)map;
 }
 
+/* Whether what a box writes passes any stage. */
+static inline bool rsd_box_converts(const rsd_box *box)
+{
+    const rsd_job *of = rsd_job_of(box->map);
+    return of->fills[box->fill].stage != of->stage_count;
+}
+
 static inline const rsd_array *rsd_array_of(const rsd_job *of, int operand)
 {
     return &of->arrays[operand - RSD_FIRST_PARAMETER];

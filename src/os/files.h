@@ -82,9 +82,7 @@ static inline bool rsd_is_unchanged(rsd_file_facts before, rsd_file_facts now)
 bool rsd_may_read(const char *path);
 bool rsd_may_write(const char *path);
 
-/* Where a write to `path` would go, from rsd_malloc. A link may lead to a file that is not there
- * yet.
- */
+/* Where a write to `path` would go, from rsd_malloc. A link may lead to a file yet to come. */
 char *rsd_follow_links(const char *path);
 
 /*

@@ -81,8 +81,7 @@ bool rsd_matches_glob(const char *glob, const char *text)
     return glob[strspn(glob, "*")] == '\0';
 }
 
-/* Windows has no streams into memory. "T" keeps a file in the cache, and "D" removes it at the end.
- */
+/* Windows has no streams into memory. "T" keeps a file in the cache, and "D" then removes it. */
 static FILE *open_passing_file(void)
 {
     wchar_t folder[MAX_PATH + 1], path[MAX_PATH];

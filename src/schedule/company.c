@@ -2,15 +2,10 @@
 
 #include "schedule/pairs.h"
 
-static bool converts(const rsd_box *box)
-{
-    const rsd_job *job = rsd_job_of(box->map);
-    return job->fills[box->fill].stage != job->stage_count;
-}
-
 bool rsd_box_only_moves(const rsd_box *box)
 {
-    return !converts(box) && (box->fill != 0 || !rsd_job_of(box->map)->source->element.packed);
+    return !rsd_box_converts(box) &&
+           (box->fill != 0 || !rsd_job_of(box->map)->source->element.packed);
 }
 
 /* A transposition needs tiles of another shape than a few periods have. */
@@ -130,7 +125,7 @@ bool rsd_find_company(rsd_context *cx, rsd_boxes boxes, int64_t period, rsd_comp
         c->keeps_pairs &= rsd_keeps_pairs(box);
         c->has_whole_lines &= own.has_whole_lines;
         c->has_short_runs |= own.has_short_runs;
-        c->converts |= converts(box);
+        c->converts |= rsd_box_converts(box);
         c->is_narrow |= own.is_narrow;
     }
     return filled == period && c->count > 1;

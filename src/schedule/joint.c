@@ -17,8 +17,7 @@ static bool keeps_step(const rsd_box *box, const rsd_box *leader, int64_t period
 {
     const rsd_job *job = rsd_job_of(box->map);
     const rsd_fill *fill = &job->fills[box->fill];
-    if (fill->stage != job->stage_count ||
-        (box->fill == 0 ? box->map != leader->map : !fill->bytes))
+    if (rsd_box_converts(box) || (box->fill == 0 ? box->map != leader->map : !fill->bytes))
         return false;
     const rsd_loop *theirs = leader->loops + rsd_loops_within(leader, period);
     for (int i = rsd_loops_within(box, period); i < box->loop_count; i++, theirs++) {

@@ -15,8 +15,8 @@ static bool is_zero(const rsd_job *job, int number)
 static bool writes_pairs(const rsd_box *box)
 {
     const rsd_job *job = rsd_job_of(box->map);
-    if (!job->destination->element.packed || job->fills[box->fill].stage != job->stage_count ||
-        box->loop_count == 0 || box->loops->stride[RSD_DESTINATION] != 1)
+    if (!job->destination->element.packed || rsd_box_converts(box) || box->loop_count == 0 ||
+        box->loops->stride[RSD_DESTINATION] != 1)
         return false;
     if (box->fill == 0 ? !job->source->element.packed : !is_zero(job, box->fill))
         return false;

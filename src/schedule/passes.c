@@ -292,8 +292,7 @@ static bool takes_slowly(const probe *p)
     return p->is_awkward || p->takes_singly;
 }
 
-/* The job from a take on, if it is fast once the whole array before that is stored; or else NULL.
- */
+/* The job from a take on, if that is fast once the array before it is stored; or else NULL. */
 static const rsd_job *split_off_take(rsd_context *cx, const probe *all, int position, probe *first)
 {
     rsd_halves halves = rsd_halve(cx, all->job, position, 0);

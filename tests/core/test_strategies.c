@@ -299,6 +299,71 @@ TEST(a_copy_of_short_runs_keeps_to_few_crowded_rows)
     restride_plan_destroy(plan);
 }
 
+static bool streams_by_scratch(rsd_family family, int64_t rows)
+{
+    const rsd_processor processor = {family, 512 << 10, 32 << 20, 64, 4096, 1};
+    const rsd_machine machine = rsd_machine_of(processor, rsd_find_kernels("avx2"));
+    restride_plan *plan;
+    assert_ok(rsd_plan_for(&machine, TENSOR("HW", RESTRIDE_F32, SHAPE(rows, 4000)), NULL,
+                           TENSOR("WH"), NULL, &plan, &error));
+    const bool by_scratch = plan_says(plan, "transpose*into scratch*stream 256 x");
+    assert_int_equal(plan_says(plan, "transpose and stream"), !by_scratch);
+    restride_plan_destroy(plan);
+    return by_scratch;
+}
+
+TEST(rows_that_share_a_channel_are_stored_in_longer_runs)
+{
+    if (!restride_isa_available("avx2"))
+        skip();
+    assert_true(streams_by_scratch(RSD_FAMILY_EARLY_ZEN, 4096));
+    assert_false(streams_by_scratch(RSD_FAMILY_EARLY_ZEN, 4096 + 16));
+    assert_false(streams_by_scratch(RSD_FAMILY_ZEN, 4096));
+}
+
+/* The 1932 rows of its output would crowd the cache if all lay as far apart as the first 12 do. */
+TEST(rows_of_several_loops_are_not_taken_for_crowded)
+{
+    if (rsd_find_kernels(NULL)->lanes == 0)
+        skip();
+    restride_plan *plan = plan_of(TENSOR("NCHW", RESTRIDE_F16, SHAPE(32, 17, 161, 12)), NULL,
+                                  TENSOR("WNHC"), PLAN_OPTIONS(.stores = RESTRIDE_STORES_CACHED));
+    assert_false(plan_says(plan, "by element"));
+    restride_plan_destroy(plan);
+}
+
+TEST(a_repeated_transposition_is_made_once)
+{
+    restride_steps *steps = new_steps();
+    restride_steps_transpose(steps, 2, INTS(1, 0));
+    restride_steps_tile(steps, 2, I64(3, 1));
+    restride_plan *plan =
+        plan_of(TENSOR("ND", RESTRIDE_U8, SHAPE(1024, 1024)), steps, TENSOR("ND"), NULL);
+    assert_true(plan->schedule.tasks->traits.repeats);
+    assert_true(plan->schedule.tasks->pipelines->ends_from_scratch);
+    restride_plan_destroy(plan);
+}
+
+/* The fill's periods are one long loop, but those of the data come in threes. */
+TEST(no_bundle_has_tiles_of_a_few_short_periods)
+{
+    restride_steps *steps = new_steps();
+    restride_steps_pad(steps, 2, I64(0, 1), I64(0, 2), restride_int(0));
+    restride_steps_tile(steps, 2, I64(1, 3));
+    restride_plan *plan =
+        plan_of(TENSOR("ND", RESTRIDE_F16, SHAPE(20000, 11)), steps, TENSOR("ND"), NULL);
+    for (int i = 0; i < plan->schedule.task_count; i++) {
+        const rsd_bundle *bundle = plan->schedule.tasks[i].bundle;
+        assert_true(!bundle || bundle->tile_size[0] >= 2048);
+    }
+    restride_plan_destroy(plan);
+}
+
+TEST(tables_that_serve_several_runs)
+{
+    try_those_that_say(arithmetic_case, RESTRIDE_STORES_CACHED, "by table, * times");
+}
+
 TEST(conversions)
 {
     try_those_that_say(arithmetic_case, RESTRIDE_STORES_CACHED, "convert");
@@ -318,6 +383,10 @@ TEST(conversions_that_stream_their_results)
 
 RUN_TESTS(CASE(detours), CASE(weaves), CASE(weaves_by_permutes), CASE(swaths),
           CASE(detours_to_rows_a_page_apart), CASE(crossings), CASE(joint_spreads),
-          CASE(a_copy_of_short_runs_keeps_to_few_crowded_rows), CASE(conversions),
-          CASE(conversions_that_expand_their_parameters),
+          CASE(a_copy_of_short_runs_keeps_to_few_crowded_rows),
+          CASE(rows_that_share_a_channel_are_stored_in_longer_runs),
+          CASE(rows_of_several_loops_are_not_taken_for_crowded),
+          CASE(a_repeated_transposition_is_made_once),
+          CASE(no_bundle_has_tiles_of_a_few_short_periods), CASE(tables_that_serve_several_runs),
+          CASE(conversions), CASE(conversions_that_expand_their_parameters),
           CASE(conversions_that_stream_their_results))

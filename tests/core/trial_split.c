@@ -45,6 +45,7 @@ static restride_status stream_job(const trial *t, const rsd_job *job, ends both)
     jobs.outputs = &(rsd_output){job, 1};
     restride_plan plan = *t->plan;
     plan.jobs = &jobs;
+    plan.passes = NULL;
     restride_stream stream =
         RESTRIDE_STREAM(.read = read_memory, .write = write_memory, .context = &both);
     return restride_plan_stream(&plan, &stream, NULL, &error);

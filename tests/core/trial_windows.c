@@ -175,6 +175,8 @@ bool trial_run_stream(trial *t)
     int64_t share = (c->source.bytes + c->destination.bytes) / ref_between(&t->random, 1, 30);
     if (t->plan->bands)
         share = c->source.bytes + c->destination.bytes;
+    if (t->plan->passes && ref_one_in(&t->random, 2))
+        share = c->source.bytes + c->destination.bytes + rsd_best_workspace_size(t->plan, 1);
     files f = {.source = &t->sources[GUARD_AFTER],
                .destination = &t->destinations[GUARD_AFTER],
                .written = ref_allocate(c->destination.bytes, 1),

@@ -216,8 +216,7 @@ TARGET RSD_INLINE void pack_runs(char *out, const char *in, like_runs runs)
         pack_pieces(out, in, runs, 2);
 }
 
-/* One element of each run. If its byte is shared, the other half may be another thread's just now.
- */
+/* One element of each run. Another thread may be writing the other half of a shared byte. */
 TARGET RSD_INLINE void pack_halves(char *packed, int64_t at, const char *in, like_runs runs,
                                    bool is_shared)
 {

@@ -1,5 +1,4 @@
-/* Packs and unpacks 16 or 64 elements for generic/nibbles.h, in half the compiler's instructions.
- */
+/* The pieces of generic/nibbles.h, in half the compiler's instructions. */
 #define HAS_NIBBLE_PIECES
 
 TARGET RSD_INLINE void unpack_short_piece(char *out, const uint8_t *in, bool is_odd)

@@ -4,10 +4,6 @@
 #include "run/stream/passes.h"
 #include "run/team.h"
 
-enum {
-    DEFAULT_MEMORY = 32 << 20
-};
-
 /* On the heap, since a run takes nearly all the stack that is promised. */
 typedef struct streamer {
     const rsd_stream_request *request;
@@ -171,7 +167,7 @@ static void prepare(rsd_context *cx, void *argument)
     const rsd_job_list *jobs = s->request->jobs;
     const restride_stream *stream = &s->request->stream;
     const int64_t ample = ample_memory(jobs);
-    const uint64_t memory = stream->memory != 0 ? stream->memory : DEFAULT_MEMORY;
+    const uint64_t memory = rsd_memory_of(stream);
     const bool all_fits = memory >= (uint64_t)ample;
     s->room = all_fits ? ample : (int64_t)memory;
 

@@ -40,6 +40,11 @@ typedef struct rsd_stream_request {
     const rsd_converter *converter; /* does the last pass in place of the CPU; or NULL */
 } rsd_stream_request;
 
+static inline uint64_t rsd_memory_of(const restride_stream *stream)
+{
+    return stream->memory != 0 ? stream->memory : 32 << 20;
+}
+
 restride_status rsd_run_stream(const rsd_stream_request *request, restride_error *error);
 
 #endif
