@@ -178,7 +178,7 @@ static rsd_move_request arranging_past_cache(const tile_state *tile)
 
 /*
  * Where a kernel can arrange and store past the cache at once, the tile needs no stop in scratch.
- * But few kernels can, and one that is slower than memory may lose to the two moves.
+ * But few kernels can, and a slow one may lose to the two moves.
  */
 static bool skips_scratch(const tile_state *tile)
 {
@@ -186,7 +186,7 @@ static bool skips_scratch(const tile_state *tile)
     if (tile->b.traits->stores == RSD_STORE_CACHED || tile->stops_in_scratch)
         return false;
     const int64_t direct = rsd_move_cost(arranging_past_cache(tile)), size = tile->arranged.size;
-    if (direct <= size / machine->tuning->memory_pace)
+    if (direct <= size / machine->tuning->direct_pace)
         return true;
     const int64_t storing = size / (rsd_max(machine->kernels->lanes, 1) * RSD_LANE);
     return direct <= rsd_move_cost(arranging(tile, &tile->arranged)) + storing;

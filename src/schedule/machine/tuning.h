@@ -223,6 +223,9 @@
       "it.") \
     X(memory_pace, 5, "bytes a cycle", GUESS, "permutations", \
       "A move that is as fast as memory needs no detour.") \
+    X(direct_pace, 4, "bytes a cycle", FITTED, "presets", \
+      "A move this fast that stores past the cache needs no stop in scratch. It keeps memory " \
+      "busy throughout, which two faster ones in turn do not.") \
     X(detour_tenths, 9, "tenths", GUESS, "permutations", \
       "Costs are rough, so a detour has to cost at most this much of the direct move.") \
     X(shrinking_tenths, 5, "tenths", GUESS, "", \
