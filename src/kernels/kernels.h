@@ -316,6 +316,7 @@ typedef struct rsd_transposer_list {
     X(minifloat_from_bf16, uint16_t, uint8_t, f32_from_bf16, none, minifloat_from_f32)             \
     X(f16_from_subhalf, uint8_t, uint16_t, f32_from_subhalf, none, f16_from_f32)                   \
     X(f16_from_u8, uint8_t, uint16_t, f32_from_u8, none, f16_from_f32)                             \
+    X(clamped_f16_from_f32, float, uint16_t, clamp_f32, none, f16_from_f32)                        \
     X(int8_from_f64, double, uint8_t, i32_from_f64, none, int8_from_int32)                         \
     X(int16_from_f64, double, uint16_t, i32_from_f64, none, int16_from_int32)
 

@@ -75,7 +75,7 @@ static const rsd_stage *join(rsd_context *cx, const rsd_fusion *f, const rsd_sta
     rsd_call *call = RSD_COPY(cx, rsd_call, parts[count - 1]->routine.calls, 1);
     if (f->parts[0] == RSD_KERNEL_f32_from_subhalf)
         call->constants.format = parts[0]->routine.calls->constants.format;
-    if (f->parts[0] == RSD_KERNEL_i32_from_f64) {
+    if (f->parts[0] == RSD_KERNEL_i32_from_f64 || f->parts[0] == RSD_KERNEL_clamp_f32) {
         call->constants.low = parts[0]->routine.calls->constants.low;
         call->constants.high = parts[0]->routine.calls->constants.high;
     }

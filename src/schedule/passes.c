@@ -321,7 +321,7 @@ static int split_at_takes(rsd_context *cx, const probe *all, int64_t elements, c
     for (int position = 0; position < chain->count; position++) {
         const rsd_primitive *next = &chain->primitives[position];
         if (next->kind != RSD_TAKE ||
-            rsd_shape_size(next->in) / all->tuning->tangled_excess > elements)
+            rsd_shape_size(next->in) / all->tuning->taken_excess > elements)
             continue;
         probe first;
         const rsd_job *second = split_off_take(cx, all, position, &first);

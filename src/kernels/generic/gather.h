@@ -13,12 +13,19 @@ TARGET RSD_INLINE void gather_lines(char *out, const char *in, const int64_t n[R
             char *to = out + k * move->out_step[2] + j * out_step;
             const char *from = in + k * move->in_step[2] + rows[j];
             const char *later = in + k * move->in_step[2] + later_rows[j];
-            FOR_PIECES (at, RSD_LINE, size) {
-                RSD_PREFETCH(later + at, !nontemporal);
+            /* A store across two lines costs twice, so a long row aligns its stores. */
+            const int64_t head =
+                !nontemporal && size >= RSD_PACE ? (int64_t)(-(uintptr_t)to % RSD_LINE) : 0;
+            if (head > 0) {
+                RSD_PREFETCH(later, true);
+                copy_exactly(to, from, RSD_LINE);
+            }
+            FOR_PIECES (at, RSD_LINE, size - head) {
+                RSD_PREFETCH(later + head + at, !nontemporal);
                 if (nontemporal)
                     store_line(to + at, from + at);
                 else
-                    copy_exactly(to + at, from + at, RSD_LINE);
+                    copy_exactly(to + head + at, from + head + at, RSD_LINE);
             }
             RSD_PREFETCH(later + size - 1, !nontemporal);
             rsd_pace_all(prefetcher, &owed, size);

@@ -49,10 +49,12 @@
       "Smaller boxes take so long to start that the same holds.") \
     X(tangled_divisor, 4, "parts of the result", GUESS, "", \
       "More than one such part has to lie in those boxes.") \
-    X(tangled_excess, 3, "times the result", GUESS, "", \
+    X(tangled_excess, 8, "times the result", FITTED, "", \
       "The most elements that an array between two passes may have.") \
     X(traced_excess, 32, "times the result", GUESS, "", \
       "The same where the job would otherwise be traced.") \
+    X(taken_excess, 3, "times the result", FITTED, "", \
+      "The same before a take, which is less slow without a pass. The sweep's takes show it.") \
     X(transposed_take_bytes, 16 << 20, "bytes", FITTED, "", \
       "Up to this size, two transpositions cost less than taking single bytes. The sweep's takes " \
       "show the gain.") \
