@@ -35,6 +35,8 @@ set(cold_sources
     layout/reinterpret.c
     layout/translate.c
     layout/warnings.c
+    job/audit.c
+    job/concat.c
     job/halves.c
     job/pictures/fitting.c
     job/pictures/frame.c
@@ -43,12 +45,18 @@ set(cold_sources
     job/steps/coding.c
     job/steps/einops.c
     schedule/bands.c
+    schedule/bundles.c
+    schedule/company.c
+    schedule/joint.c
     schedule/passes.c
+    schedule/phases.c
     schedule/strips.c
     api/describe.c
     api/fingerprint.c
     api/pictures.c
-    api/quantizing.c)
+    api/quantizing.c
+    api/stream.c
+    api/whole_stream.c)
 
 set(planner_sources
     ${cold_sources}
@@ -74,9 +82,7 @@ set(planner_sources
     layout/spec.c
     job/arrays.c
     job/carry.c
-    job/audit.c
     job/compose.c
-    job/concat.c
     job/findings.c
     job/flow.c
     job/graph.c
@@ -103,12 +109,9 @@ set(planner_sources
     job/steps/space.c
     job/steps/values.c
     job/take.c
-    schedule/bundles.c
-    schedule/company.c
     schedule/conversion.c
     schedule/extents.c
     schedule/fuse.c
-    schedule/joint.c
     schedule/machine/tuning.c
     schedule/moves/copy.c
     schedule/moves/detour.c
@@ -120,7 +123,6 @@ set(planner_sources
     schedule/moves/weave.c
     schedule/nibbles.c
     schedule/pairs.c
-    schedule/phases.c
     schedule/pipeline.c
     schedule/prefetch.c
     schedule/schedule.c
@@ -141,9 +143,7 @@ set(planner_sources
     api/run_buffers.c
     api/step_table.c
     api/steps.c
-    api/stream.c
     api/template.c
-    api/whole_stream.c
     api/window.c)
 
 add_library(restride_objects OBJECT

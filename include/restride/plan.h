@@ -247,7 +247,8 @@ typedef struct restride_stream {
  * destination byte is written once. The destination cannot have strides of the caller's own, and
  * `options`, which may be NULL, cannot ask for a part. Apart from the callbacks it uses at most
  * 64 KiB of stack. A plan whose threads need a workspace (buffers.h) holds its sources and results
- * whole, so `memory` is 0 or has room for them.
+ * whole, so `memory` is 0 or has room for them. A plan that is only faster with a workspace runs
+ * whole if `memory` has room for all three, and there is no `buffer`.
  */
 RESTRIDE_API restride_status restride_plan_stream(const restride_plan *plan,
                                                   const restride_stream *stream,

@@ -51,7 +51,8 @@ static void make_buffers(rsd_context *cx, void *argument)
     for (int i = 0; i < plan->jobs->source_count; next += sources[i++].size)
         sources[i] = (restride_input){next, (size_t)plan->read[i].end};
     const int threads = (int)rsd_min(r->threads, RSD_MAX_THREADS);
-    const int64_t workspace = rsd_best_workspace_size(plan, threads);
+    const int64_t workspace =
+        r->converter ? rsd_workspace_size(plan, threads) : rsd_best_workspace_size(plan, threads);
     r->buffers = (restride_buffers)RESTRIDE_BUFFERS(
         plan->jobs->source_count, plan->region_count, r->stream->operand_count, sources,
         destinations, r->stream->operands, {RSD_NEW(cx, char, workspace), (size_t)workspace});

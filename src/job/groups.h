@@ -5,6 +5,9 @@
  * A stripe is the least run of the array that holds whole groups, and its groups are neighbours
  * too. [300, 500] in blocks of [128, 128] has three: two of 128 rows and one of 44, with 4 groups
  * each.
+ *
+ * A sheet is all the stripes along the axis that they divide, of which the last may be short.
+ * [4, 300] in blocks of [1, 128] has 4 sheets, each with stripes of 128, 128 and 44 elements.
  */
 #ifndef RSD_JOB_GROUPS_H
 #define RSD_JOB_GROUPS_H

@@ -93,7 +93,7 @@ static bool has_floats_or_tables(const rsd_fused_stages *fused)
 
 /*
  * From 8 bits, a look into a table costs less than two kernels, or than three for wider entries.
- * Those between integers are faster than any table but one of 16 bytes.
+ * But kernels that only cast integers are faster than any table of more than 16 bytes.
  */
 static bool may_tabulate(const rsd_builder *b)
 {
@@ -104,12 +104,12 @@ static bool may_tabulate(const rsd_builder *b)
            (rsd_tabulates_nibbles(traits) || has_floats_or_tables(&traits->fused));
 }
 
-static int64_t shortest_tabulated_run(const rsd_builder *b)
+static int64_t fewest_tabulated(const rsd_builder *b)
 {
     /* A table of 4-bit codes to bytes takes one batch to make. */
     const int64_t share = rsd_tabulates_nibbles(b->traits) ? RSD_TABLE_ENTRIES / RSD_BATCH : 1;
-    const int64_t run = b->traits->machine->tuning->tabulated_run / share;
-    return b->traits->parameter_mask != 0 ? rsd_max(run, RSD_BATCH) : RSD_BATCH;
+    const int64_t fewest = b->traits->machine->tuning->tabulated_elements / share;
+    return b->traits->parameter_mask != 0 ? rsd_max(fewest, RSD_BATCH) : RSD_BATCH;
 }
 
 /* The shortest run with one value of each parameter that a table serves fast; 0 if none can. */
@@ -120,7 +120,7 @@ static int64_t run_for_table(const rsd_builder *b)
             return RSD_BATCH;
     }
     /* A computed table has to repay the moves into planes and back, as well as its making. */
-    return may_tabulate(b) ? 4 * shortest_tabulated_run(b) : 0;
+    return may_tabulate(b) ? 8 * fewest_tabulated(b) : 0;
 }
 
 /* Plans runs in this order, and returns the bytes that are then moved for each element. */
@@ -341,28 +341,27 @@ static void choose_chunks(rsd_builder *b, rsd_conversion *conversion, rsd_move *
     b->pipeline.rounds += b->elements / RSD_BATCH * calls;
 }
 
-/*
- * A table serves on from run to run while the parameters stay. If that repays it, this brings the
- * `outer` loops along which they do to the front.
- */
+/* A table serves on from run to run, along the `outer` loops that move no parameter. */
 static bool tabulates(const rsd_builder *b, const rsd_conversion_plan *plan, int64_t run,
-                      rsd_loop *outer, int count)
+                      const rsd_loop *outer, int count)
 {
-    if (!may_tabulate(b) || plan->varying != 0 || run < RSD_BATCH)
+    if (plan->shortcut || !may_tabulate(b) || plan->varying != 0 || run < RSD_BATCH)
         return false;
     int64_t served = run;
     for (int i = 0; i < count; i++)
         served *= moves_parameter(b, &outer[i]) ? 1 : outer[i].count;
-    if (served < shortest_tabulated_run(b))
-        return false;
+    return served >= fewest_tabulated(b);
+}
+
+static void lead_with_loops_keeping_parameters(const rsd_builder *b, rsd_loop *loops, int count)
+{
     for (int i = 0, kept = 0; i < count; i++) {
-        const rsd_loop loop = outer[i];
+        const rsd_loop loop = loops[i];
         if (moves_parameter(b, &loop))
             continue;
-        memmove(outer + kept + 1, outer + kept, (size_t)(i - kept) * sizeof loop);
-        outer[kept++] = loop;
+        memmove(loops + kept + 1, loops + kept, (size_t)(i - kept) * sizeof loop);
+        loops[kept++] = loop;
     }
-    return true;
 }
 
 static void add_convert_op(rsd_builder *b, const rsd_conversion_plan *plan)
@@ -392,7 +391,9 @@ static void add_convert_op(rsd_builder *b, const rsd_conversion_plan *plan)
     /* A call takes the runs of one loop, and a few short ones would not repay it. */
     if (run < b->traits->machine->tuning->fair_run && !plan->nontemporal)
         rsd_lengthen_inner_loop(outer, outer_count, b->traits->machine->tuning->short_loop);
-    conversion->tabulates = !plan->shortcut && tabulates(b, plan, run, outer, outer_count);
+    conversion->tabulates = tabulates(b, plan, run, outer, outer_count);
+    if (conversion->tabulates)
+        lead_with_loops_keeping_parameters(b, outer, outer_count);
     rsd_tile_op *op = rsd_add_op(b, RSD_OP_CONVERT, sites[RSD_OUT], sites[RSD_IN]);
     op->conversion = conversion;
     op->move = (rsd_move){.name = "convert", .n = {run}, .loop_count = outer_count, .loops = outer};

@@ -68,17 +68,25 @@ static const rsd_fusion *longest_match(const rsd_stage *const *stages, int count
     return best;
 }
 
-/* No fusion has two parts that read the same constants. */
+/* No fusion has two parts that read the same constants, and those that a call does not set are 0.
+ */
+static rsd_constants merge_constants(const rsd_constants *first, const rsd_constants *last)
+{
+    return (rsd_constants){.format = last->format.sign_bit != 0 ? last->format : first->format,
+                           .mask = last->mask != 0 ? last->mask : first->mask,
+                           .sign_bit = last->sign_bit != 0 ? last->sign_bit : first->sign_bit,
+                           .low = last->low != 0 ? last->low : first->low,
+                           .high = last->high != 0 ? last->high : first->high,
+                           .least = last->least != 0 ? last->least : first->least,
+                           .most = last->most != 0 ? last->most : first->most};
+}
+
 static const rsd_stage *join(rsd_context *cx, const rsd_fusion *f, const rsd_stage *const *parts,
                              int count)
 {
-    rsd_call *call = RSD_COPY(cx, rsd_call, parts[count - 1]->routine.calls, 1);
-    if (f->parts[0] == RSD_KERNEL_f32_from_subhalf)
-        call->constants.format = parts[0]->routine.calls->constants.format;
-    if (f->parts[0] == RSD_KERNEL_i32_from_f64 || f->parts[0] == RSD_KERNEL_clamp_f32) {
-        call->constants.low = parts[0]->routine.calls->constants.low;
-        call->constants.high = parts[0]->routine.calls->constants.high;
-    }
+    rsd_call *call = RSD_NEW(cx, rsd_call, 1);
+    call->constants = merge_constants(&parts[0]->routine.calls->constants,
+                                      &parts[count - 1]->routine.calls->constants);
     call->kernel = f->whole;
     /* The operands are those of the arithmetic. A cast has none, and its encoding lends 0 and 1. */
     rsd_stage *joined = RSD_COPY(cx, rsd_stage, parts[f->parts[0] != RSD_KERNEL_none], 1);

@@ -197,9 +197,10 @@ static void arrange(tile_state *tile)
     rsd_builder *b = &tile->b;
     if (skips_scratch(tile)) {
         rsd_move_request request = arranging_past_cache(tile);
-        (void)rsd_add_move_op(b, &request, tile->destination.site, tile->at.site);
-        tile->at = tile->destination;
-        return;
+        if (rsd_add_move_op(b, &request, tile->destination.site, tile->at.site)) {
+            tile->at = tile->destination;
+            return;
+        }
     }
     if (tile->arranged.site.operand == RSD_SCRATCH)
         rsd_place_after(b, &tile->arranged, &tile->at);

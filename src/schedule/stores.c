@@ -67,8 +67,9 @@ static rsd_extents narrow_tile(const rsd_tiler *t, const rsd_extents *least)
     const bool is_pieced = piece >= RSD_LANE && piece < RSD_LINE;
     if (is_pieced)
         return rsd_balanced_tile(t, *least, t->tuning->fair_run);
-    const bool crowds = rsd_crowds_one_channel(t->traits->machine, stride_of_rows(t));
-    return rsd_balanced_tile(t, *least, crowds ? t->tuning->channel_run : t->tuning->short_span);
+    const bool crowds = rsd_crowds_memory_channel(t->traits->machine, stride_of_rows(t));
+    return rsd_balanced_tile(t, *least,
+                             crowds ? t->tuning->memory_channel_run : t->tuning->short_span);
 }
 
 /* A detour needs the tile in scratch twice. */

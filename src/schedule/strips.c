@@ -185,7 +185,6 @@ static int64_t stripe_elements(const rsd_recoder *recoder)
     return rsd_max(rsd_start_of_stripe(&recoder->groups, 1), 1);
 }
 
-/* The stripes along their axis, of which the last may be short. */
 static int64_t sheet_elements(const rsd_recoder *recoder)
 {
     const rsd_groups *groups = &recoder->groups;

@@ -1,6 +1,9 @@
 /* Scales that follow from the values, against their definition. */
 #include "recoding_runs.h"
 
+#include "api/plan.h"
+#include "schedule/strips.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -221,6 +224,20 @@ TEST(a_scaling_starts_with_its_size)
     assert_refused(try_scaling(&newer.known, 0), RESTRIDE_ERROR_ARGUMENT, "scaling");
 }
 
+/* Otherwise one box would fall behind the other, and its groups would be measured again. */
+TEST(whole_groups_and_short_ones_have_as_many_strips)
+{
+    restride_steps *steps = new_steps();
+    restride_steps_quantize_dynamic(
+        steps, SCALING(RESTRIDE_I8, .block_rank = 2, .block = I64(1, 16)), RESTRIDE_SCALING_CODES);
+    restride_plan *plan =
+        plan_of(TENSOR("ND", RESTRIDE_F32, SHAPE(1637, 731)), steps, TENSOR("ND"), NULL);
+    const rsd_strips *strips = plan->relay->schedule;
+    assert_int_equal(strips->task_count, 2);
+    assert_int_equal(strips->tasks[0].strip_count, strips->tasks[1].strip_count);
+    restride_plan_destroy(plan);
+}
+
 TEST(a_plan_for_a_huge_tensor_does_not_overflow)
 {
     for (int power = 50; power <= 58; power++) {
@@ -238,4 +255,5 @@ TEST(a_plan_for_a_huge_tensor_does_not_overflow)
 RUN_TESTS(CASE(any_groups_give_the_definition),
           CASE(the_first_value_that_is_not_finite_is_named_on_any_threads),
           CASE(bad_descriptions_are_refused), CASE(a_scaling_starts_with_its_size),
+          CASE(whole_groups_and_short_ones_have_as_many_strips),
           CASE(a_plan_for_a_huge_tensor_does_not_overflow))

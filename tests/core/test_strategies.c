@@ -312,7 +312,7 @@ static bool streams_by_scratch(rsd_family family, int64_t rows)
     return by_scratch;
 }
 
-TEST(rows_that_share_a_channel_are_stored_in_longer_runs)
+TEST(rows_that_share_a_memory_channel_are_stored_in_longer_runs)
 {
     if (!restride_isa_available("avx2"))
         skip();
@@ -384,7 +384,7 @@ TEST(conversions_that_stream_their_results)
 RUN_TESTS(CASE(detours), CASE(weaves), CASE(weaves_by_permutes), CASE(swaths),
           CASE(detours_to_rows_a_page_apart), CASE(crossings), CASE(joint_spreads),
           CASE(a_copy_of_short_runs_keeps_to_few_crowded_rows),
-          CASE(rows_that_share_a_channel_are_stored_in_longer_runs),
+          CASE(rows_that_share_a_memory_channel_are_stored_in_longer_runs),
           CASE(rows_of_several_loops_are_not_taken_for_crowded),
           CASE(a_repeated_transposition_is_made_once),
           CASE(no_bundle_has_tiles_of_a_few_short_periods), CASE(tables_that_serve_several_runs),

@@ -97,5 +97,56 @@ TEST(takes_in_a_second_pass_match_the_reference)
     assert_int_equal(found, wanted);
 }
 
-RUN_TESTS(CASE(tangled_chains_match_the_reference),
+static restride_status read_zeros(void *context, int64_t offset, void *data, size_t size,
+                                  restride_error *out)
+{
+    (void)offset;
+    (void)out;
+    ++*(int *)context;
+    memset(data, 0, size);
+    return RESTRIDE_OK;
+}
+
+static restride_status drop(void *context, int64_t offset, const void *data, size_t size,
+                            restride_error *out)
+{
+    (void)offset;
+    (void)data;
+    (void)size;
+    (void)out;
+    ++*(int *)context;
+    return RESTRIDE_OK;
+}
+
+static int count_transfers(const restride_plan *plan, size_t memory, void *buffer)
+{
+    int count = 0;
+    const restride_stream stream =
+        RESTRIDE_STREAM(.read = read_zeros, .write = drop, .context = &count, .memory = memory,
+                        .buffer = buffer);
+    assert_ok(restride_plan_stream(plan, &stream, NULL, &error));
+    return count;
+}
+
+/* No window could have all its boxes, so only passes make do with one read and one write. */
+TEST(a_stream_with_room_of_its_own_runs_the_passes)
+{
+    restride_steps *steps = new_steps();
+    for (int i = 0; i < SHUFFLES; i++) {
+        restride_steps_transpose(steps, 2, INTS(1, 0));
+        restride_steps_reshape(steps, LIST(ROWS, COLUMNS));
+    }
+    restride_plan *plan =
+        plan_of(TENSOR("ND", RESTRIDE_U8, SHAPE(ROWS, COLUMNS)), steps, TENSOR("ND"), NULL);
+    const size_t room = (size_t)2 * ROWS * COLUMNS + restride_plan_workspace_size(plan);
+    void *buffer = malloc(room);
+    assert_int_equal(count_transfers(plan, room, NULL), 2);
+    assert_true(count_transfers(plan, room - 1, NULL) > 2);
+    assert_true(count_transfers(plan, room, buffer) > 2);
+    free(buffer);
+    restride_plan_destroy(plan);
+}
+
+RUN_TESTS(CASE(a_stream_with_room_of_its_own_runs_the_passes),
+          CASE(tangled_chains_match_the_reference),
           CASE(takes_in_a_second_pass_match_the_reference))

@@ -88,15 +88,15 @@ TARGET RSD_INLINE void unpack_runs(char *out, const uint8_t *packed, int64_t fir
     }
 }
 
-/* With an odd step, runs start in the two halves by turns, and so make two sets of like ones. */
-RSD_INLINE int64_t count_sets(int64_t packed_step, int64_t count)
+/* With an odd step, runs start in the two halves by turns, and so are of two kinds. */
+RSD_INLINE int64_t count_kinds(int64_t packed_step, int64_t count)
 {
     return rsd_min(1 + (packed_step & 1), count);
 }
 
-RSD_INLINE int64_t runs_in_set(int64_t set, int64_t sets, int64_t count)
+RSD_INLINE int64_t runs_of_kind(int64_t kind, int64_t kinds, int64_t count)
 {
-    return sets == 1 ? count : (count + 1 - set) >> 1;
+    return kinds == 1 ? count : (count + 1 - kind) >> 1;
 }
 
 /*
@@ -131,12 +131,13 @@ TARGET static void unpack(char *out, const char *in, int64_t first, const int64_
         char *to = out + k * move->out_step[2];
         const int64_t from = first + k * move->in_step[2];
         const int64_t done = unpack_joined_runs(to, packed, from, n, move);
-        const int64_t sets = count_sets(in_step, n[1] - done);
+        const int64_t kinds = count_kinds(in_step, n[1] - done);
         ROLLED
-        for (int64_t set = 0; set < sets; set++) {
-            const like_runs runs = {n[0], runs_in_set(set, sets, n[1] - done), sets * out_step,
-                                    sets * in_step / 2};
-            unpack_runs(to + (done + set) * out_step, packed, from + (done + set) * in_step, runs);
+        for (int64_t kind = 0; kind < kinds; kind++) {
+            const like_runs runs = {n[0], runs_of_kind(kind, kinds, n[1] - done), kinds * out_step,
+                                    kinds * in_step / 2};
+            unpack_runs(to + (done + kind) * out_step, packed, from + (done + kind) * in_step,
+                        runs);
         }
         rsd_pace_all(prefetcher, &owed, n[1] * n[0]);
     }
@@ -238,18 +239,18 @@ TARGET RSD_APART static void pack_any(char *out, const char *in, int64_t first,
                                       rsd_prefetcher *prefetcher, bool is_shared)
 {
     const int64_t in_step = move->in_step[1], out_step = move->out_step[1];
-    const int64_t sets = count_sets(out_step, n[1]);
+    const int64_t kinds = count_kinds(out_step, n[1]);
     int64_t owed = 0;
     for (int64_t k = 0; k < n[2]; k++) {
         ROLLED
-        for (int64_t set = 0; set < sets; set++) {
-            const char *from = in + k * move->in_step[2] + set * in_step;
-            const int64_t start = first + k * move->out_step[2] + set * out_step, head = start & 1;
-            const like_runs runs = {n[0] - head, runs_in_set(set, sets, n[1]), sets * out_step / 2,
-                                    sets * in_step};
+        for (int64_t kind = 0; kind < kinds; kind++) {
+            const char *from = in + k * move->in_step[2] + kind * in_step;
+            const int64_t start = first + k * move->out_step[2] + kind * out_step, head = start & 1;
+            const like_runs runs = {n[0] - head, runs_of_kind(kind, kinds, n[1]),
+                                    kinds * out_step / 2, kinds * in_step};
             pack_runs(out + ((start + 1) >> 1), from + head, runs);
 
-            /* An atomic change waits for its line, so the halves come after the other stores. */
+            /* An atomic change waits for its line, so the halves come after the runs' bytes. */
             if (head != 0)
                 pack_halves(out, start, from, runs, is_shared);
             if (runs.length % 2 != 0)

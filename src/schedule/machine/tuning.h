@@ -101,8 +101,8 @@
       "tensor outgrows the first-level cache. The race and the sweep's concats show it.") \
     X(unpacked_gap, 32, "elements", GUESS, "", \
       "A gap in a packed source that is cheaper to unpack than to skip.") \
-    X(tabulated_run, 512, "elements", FITTED, "", \
-      "The fewest with the same parameters that repay a table of their 256 results. The sweep " \
+    X(tabulated_elements, 512, "elements", FITTED, "", \
+      "So many elements with the same parameters repay a table of their 256 results. The sweep " \
       "shows it.") \
     X(wasteful_percent, 150, "% of a run", FITTED, "", \
       "If its batches cover more, a run is made longer by expanding its parameters. The sweep's " \
@@ -134,8 +134,8 @@
       "The shortest run with partial lines at its ends that repays them.") \
     X(fair_run, 512, "bytes", FITTED, "permutations", \
       "A run is not made longer than this at the price of narrower or crowded source rows.") \
-    X(channel_run, 0, "bytes", FITTED, "suite", \
-      "If not 0, rows a multiple of twice this apart all queue for one channel to memory, unless " \
+    X(memory_channel_run, 0, "bytes", FITTED, "suite", \
+      "If not 0, rows a multiple of twice this apart all queue for one memory channel, unless " \
       "this much of each is stored in one go.") \
     X(only_when_scattered, 0, "yes or no", FITTED, "suite", \
       "Stores in address order are as fast through the cache, so only scattered ones bypass it.") \

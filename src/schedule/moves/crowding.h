@@ -42,9 +42,9 @@ static inline bool rsd_crowds_one_set(const rsd_machine *machine, const rsd_loop
 }
 
 /* The like in memory: whether non-temporal lines this far apart wait for one another. */
-static inline bool rsd_crowds_one_channel(const rsd_machine *machine, int64_t stride)
+static inline bool rsd_crowds_memory_channel(const rsd_machine *machine, int64_t stride)
 {
-    const int64_t run = machine->tuning->channel_run;
+    const int64_t run = machine->tuning->memory_channel_run;
     return run != 0 && stride % (2 * run) == 0;
 }
 

@@ -124,7 +124,8 @@ static bool can_run(const rsd_transposer *kernel, const geometry *g)
         return false;
     if (kernel->traits & RSD_OUT_JOINED && (!g->joined[RSD_OUT] || out != out_piece))
         return false;
-    if (kernel->traits & RSD_NONTEMPORAL && rsd_crowds_one_channel(g->machine, g->across[RSD_OUT]))
+    if (kernel->traits & RSD_NONTEMPORAL &&
+        rsd_crowds_memory_channel(g->machine, g->across[RSD_OUT]))
         return false;
     /* The last piece steps back, and stays on a line only if the run of output is whole lines. */
     const int64_t run = kernel->traits & RSD_OUT_JOINED ? (in >> g->log_width) * out : out;
@@ -290,6 +291,8 @@ static void measure_rows(const rsd_move_request *m, const rsd_span *own, const r
     g->joined[own->end] = bytes < RSD_LINE && crossed_densely(m, crossing, bytes);
     g->even[own->end] = (crossing->loops & (crossing->loops - 1)) == 0;
     g->across[own->end] = stride_across(m, crossing);
+
+    /* Unlike rsd_rows_on_one_set, this also counts rows that lie close. */
     g->crowd[own->end] = 1;
     for (int i = 0; i < m->count; i++) {
         if (crossing->loops >> i & 1)
