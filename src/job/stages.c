@@ -65,8 +65,8 @@ static void decode(call_list *r, restride_dtype from)
         [RESTRIDE_F8E8M0] = RSD_KERNEL_f32_from_e8m0,
     };
     if (rsd_has_odd_width(from)) {
-        widen_to_int32(r, from);
-        add(r, RSD_KERNEL_f32_from_i32);
+        widen(r, RSD_KERNEL_int8_from_int8, from);
+        add(r, RSD_KERNEL_f32_from_i8);
     } else if (from != RESTRIDE_F32) {
         add(r, decoders[from])->format = rsd_dtypes[from].format;
     }

@@ -73,6 +73,7 @@ static bool takes_operands(const rsd_indirection *take)
 
 /* What one index of a take leads to. */
 typedef struct pick {
+    int64_t elements;
     int64_t bytes, run; /* in all, and side by side in the source */
     int64_t uses;       /* how often the loops around it repeat that */
 } pick;
@@ -86,7 +87,8 @@ static pick pick_of(const rsd_box *box)
     const int64_t width = rsd_unit_width(rsd_job_of(box->map)->source->element);
     rsd_footprint runs;
     rsd_find_footprint(box->loops, inner, RSD_SOURCE, width, 0, &runs);
-    return (pick){rsd_loops_size(box->loops, inner) * width, runs.length,
+    const int64_t elements = rsd_loops_size(box->loops, inner);
+    return (pick){elements, elements * width, runs.length,
                   rsd_loops_size(box->loops + inner, box->loop_count - inner) / take->entries};
 }
 
@@ -117,9 +119,11 @@ static bool takes_awkwardly(const rsd_tuning *tuning, const rsd_box *box)
     if (!take)
         return false;
     const bool has_small_tiles = elements_at_once(box) < tuning->tangled_elements;
-    if (takes_operands(take) || (take->next && has_small_tiles))
-        return has_small_tiles;
+    if (take->next && has_small_tiles)
+        return true;
     const pick picked = pick_of(box);
+    if (takes_operands(take))
+        return has_small_tiles || picked.elements <= tuning->short_loop;
     if (picked.run >= 2 * tuning->tangled_run)
         return false;
     const bool splits_bytes = rsd_job_of(box->map)->source->element.packed && picked.run % 2 != 0;
