@@ -123,7 +123,7 @@ static bool takes_awkwardly(const rsd_tuning *tuning, const rsd_box *box)
         return true;
     const pick picked = pick_of(box);
     if (takes_operands(take))
-        return has_small_tiles || picked.elements <= tuning->short_loop;
+        return has_small_tiles || picked.elements < tuning->short_loop;
     if (picked.run >= 2 * tuning->tangled_run)
         return false;
     const bool splits_bytes = rsd_job_of(box->map)->source->element.packed && picked.run % 2 != 0;
