@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 
-/* Whether it can be divided anywhere. One with takes is divided only at those, a concat never. */
+/* Whether it can be divided anywhere. One with takes is divided only beside one, a concat never. */
 bool rsd_can_be_halved(const rsd_job *job);
 
 /*

@@ -149,6 +149,17 @@ static bool takes_singly(const rsd_tuning *tuning, const rsd_box *box)
            rsd_abs(take->ranges->loops->stride[RSD_SOURCE]) < RSD_LANE;
 }
 
+/* Whether later steps have cut the indices into loops that leave a tile only a few of them. */
+static bool cuts_indices(const rsd_tuning *tuning, const rsd_box *box)
+{
+    if (!box->indirection || box->indirection->next)
+        return false;
+    int loops = 0;
+    for (int i = 0; i < box->loop_count; i++)
+        loops += rsd_moves_index(box->indirection, &box->loops[i]);
+    return loops > 1 && elements_at_once(box) < tuning->tangled_elements;
+}
+
 /* Whether a large region has much of its elements in boxes of that kind. */
 static bool has_many(const rsd_tuning *tuning, const rsd_region *region,
                      bool (*is_of_kind)(const rsd_tuning *tuning, const rsd_box *box))
@@ -183,7 +194,7 @@ typedef struct probe {
     const rsd_tuning *tuning;
     const rsd_job *job;
     int64_t boxes;
-    bool is_traced, may_be_tangled, is_scattered, is_awkward, takes_singly;
+    bool is_traced, may_be_tangled, is_scattered, is_awkward, takes_singly, cuts_indices;
 } probe;
 
 static probe probe_of(const rsd_tuning *tuning, const rsd_region *region)
@@ -195,7 +206,8 @@ static probe probe_of(const rsd_tuning *tuning, const rsd_region *region)
                    may_be_tangled(tuning, region),
                    is_scattered(tuning, region),
                    has_many(tuning, region, takes_awkwardly),
-                   has_many(tuning, region, takes_singly)};
+                   has_many(tuning, region, takes_singly),
+                   has_many(tuning, region, cuts_indices)};
 }
 
 static void find_probe(rsd_context *cx, void *argument)
@@ -338,6 +350,38 @@ static int split_at_takes(rsd_context *cx, const probe *all, int64_t elements, c
     return 1;
 }
 
+/* Stores the result of the last take, for the steps after it. Returns the count of jobs. */
+static int split_after_takes(rsd_context *cx, const probe *all, int64_t elements,
+                             const rsd_job **jobs)
+{
+    const rsd_chain *chain = &all->job->map.chain;
+    int position = chain->count;
+    while (chain->primitives[position - 1].kind != RSD_TAKE)
+        position--;
+    if (position == chain->count)
+        return 1;
+    const int64_t taken = rsd_shape_size(chain->primitives[position].in);
+    if (taken / all->tuning->taken_excess > elements)
+        return 1;
+    const rsd_halves halves = rsd_halve(cx, all->job, position, 0);
+    /* The second job keeps the take if it needs the scales or pads from before that. */
+    if (rsd_chain_has(&halves.second->map.chain, RSD_TAKE))
+        return 1;
+    const probe first = probe_job(cx, all->tuning, halves.first);
+    const probe second = probe_job(cx, all->tuning, halves.second);
+    if (first.is_traced || second.may_be_tangled || second.is_scattered)
+        return 1;
+    const int count = split_at_takes(cx, &first, taken, jobs, MOST_PASSES - 1);
+    jobs[count] = halves.second;
+    return count + 1;
+}
+
+static int split_takes(rsd_context *cx, const probe *all, int64_t elements, const rsd_job **jobs)
+{
+    const int count = all->cuts_indices ? split_after_takes(cx, all, elements, jobs) : 1;
+    return count > 1 ? count : split_at_takes(cx, all, elements, jobs, MOST_PASSES);
+}
+
 const rsd_passes *rsd_plan_passes(rsd_context *cx, const rsd_region *whole,
                                   const rsd_schedule_options *options)
 {
@@ -348,7 +392,7 @@ const rsd_passes *rsd_plan_passes(rsd_context *cx, const rsd_region *whole,
     if (rsd_can_be_halved(all.job) && (all.may_be_tangled || all.is_scattered))
         count = find_passes(cx, &all, elements, jobs);
     else if (!all.job->map.concat)
-        count = split_at_takes(cx, &all, elements, jobs, MOST_PASSES);
+        count = split_takes(cx, &all, elements, jobs);
     if (count == 1)
         return NULL;
     rsd_region *regions = RSD_NEW(cx, rsd_region, count);

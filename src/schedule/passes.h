@@ -11,7 +11,8 @@
  * cuts ends up innermost, each box scatters a few bytes into every line. One pass then cuts, and
  * the next transposes the whole. And where pads, scales or reorderings come before a take,
  * one pass stores the array that they make, and the next only takes. A take of single bytes
- * from many rows gets that array transposed, so that each index picks a run.
+ * from many rows gets that array transposed, so that each index picks a run. And where later steps,
+ * such as windows, cut the indices into short loops, one pass stores what the take picks.
  */
 #ifndef RSD_SCHEDULE_PASSES_H
 #define RSD_SCHEDULE_PASSES_H

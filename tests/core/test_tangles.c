@@ -82,19 +82,49 @@ static ref_case *taking_case(uint64_t seed)
     return c;
 }
 
-TEST(takes_in_a_second_pass_match_the_reference)
+/* A take between two steps, the later of which may cut its indices into several loops. */
+static ref_case *cutting_case(uint64_t seed)
+{
+    static const ref_step_kind others[] = {REF_CAST, REF_NORMALIZE, REF_PAD,
+                                           REF_TAKE, REF_QUANTIZE,  REF_TRANSPOSE};
+    ref_random random = {seed};
+    ref_case *c = ref_allocate(1, sizeof *c);
+    c->seed = seed;
+    c->input = (ref_tensor){{2, {ref_between(&random, 5, 9), ROWS * COLUMNS}},
+                            .type = ref_random_type(&random, false)};
+    try_step(&random, c, others[ref_below(&random, REF_COUNT(others))]);
+    try_step(&random, c, REF_TAKE);
+    try_step(&random, c, REF_WINDOWS);
+    try_step(&random, c, others[ref_below(&random, REF_COUNT(others))]);
+    ref_random_storage(&random, &c->input, 0, true, &c->source);
+    ref_random_storage(&random, last(c), 0, false, &c->destination);
+    ref_case_finish(&random, c);
+    return c;
+}
+
+static void try_those_that_say(ref_case *make(uint64_t), const char *words)
 {
     const int wanted = 3 + 2 * CASES / thinning();
     int found = 0;
-    for (int seed = 1; seed <= 100 * wanted && found < wanted; seed++) {
-        ref_case *c = taking_case((uint64_t)seed);
-        if (case_plan_says(c, RESTRIDE_STORES_AUTO, "pass 2 of 2*over indices")) {
+    for (int seed = 1; seed <= 1000 * wanted && found < wanted; seed++) {
+        ref_case *c = make((uint64_t)seed);
+        if (case_plan_says(c, RESTRIDE_STORES_AUTO, words)) {
             found++;
             assert_true(trial_passes(c));
         }
         ref_case_destroy(c);
     }
     assert_int_equal(found, wanted);
+}
+
+TEST(takes_in_a_second_pass_match_the_reference)
+{
+    try_those_that_say(taking_case, "pass 2 of 2*over indices");
+}
+
+TEST(takes_in_a_first_pass_match_the_reference)
+{
+    try_those_that_say(cutting_case, "pass 1 of*over indices*pass 2 of");
 }
 
 static restride_status read_zeros(void *context, int64_t offset, void *data, size_t size,
@@ -149,4 +179,5 @@ TEST(a_stream_with_room_of_its_own_runs_the_passes)
 
 RUN_TESTS(CASE(a_stream_with_room_of_its_own_runs_the_passes),
           CASE(tangled_chains_match_the_reference),
-          CASE(takes_in_a_second_pass_match_the_reference))
+          CASE(takes_in_a_second_pass_match_the_reference),
+          CASE(takes_in_a_first_pass_match_the_reference))
