@@ -68,8 +68,7 @@ static const rsd_fusion *longest_match(const rsd_stage *const *stages, int count
     return best;
 }
 
-/* No fusion has two parts that read the same constants, and those that a call does not set are 0.
- */
+/* No two parts of a fusion read the same constant, and one that a call does not set is 0. */
 static rsd_constants merge_constants(const rsd_constants *first, const rsd_constants *last)
 {
     return (rsd_constants){.format = last->format.sign_bit != 0 ? last->format : first->format,

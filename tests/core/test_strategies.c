@@ -177,16 +177,7 @@ static bool transposes_by_a_detour(restride_dtype dtype, int64_t rows)
 
 static void try_those_that_say(ref_case *make(uint64_t), restride_stores stores, const char *words)
 {
-    int wanted = 3 + CASES / thinning(), found = 0;
-    for (int seed = 1; seed <= MOST_SEEDS && found < wanted; seed++) {
-        ref_case *c = make((uint64_t)seed);
-        if (case_plan_says(c, stores, words)) {
-            found++;
-            assert_true(trial_passes(c));
-        }
-        ref_case_destroy(c);
-    }
-    assert_int_equal(found, wanted);
+    try_cases_that_say(make, stores, words, 3 + CASES / thinning(), MOST_SEEDS);
 }
 
 TEST(detours)

@@ -102,29 +102,18 @@ static ref_case *cutting_case(uint64_t seed)
     return c;
 }
 
-static void try_those_that_say(ref_case *make(uint64_t), const char *words)
-{
-    const int wanted = 3 + 2 * CASES / thinning();
-    int found = 0;
-    for (int seed = 1; seed <= 1000 * wanted && found < wanted; seed++) {
-        ref_case *c = make((uint64_t)seed);
-        if (case_plan_says(c, RESTRIDE_STORES_AUTO, words)) {
-            found++;
-            assert_true(trial_passes(c));
-        }
-        ref_case_destroy(c);
-    }
-    assert_int_equal(found, wanted);
-}
-
 TEST(takes_in_a_second_pass_match_the_reference)
 {
-    try_those_that_say(taking_case, "pass 2 of 2*over indices");
+    const int wanted = 3 + 2 * CASES / thinning();
+    try_cases_that_say(taking_case, RESTRIDE_STORES_AUTO, "pass 2 of 2*over indices", wanted,
+                       100 * wanted);
 }
 
 TEST(takes_in_a_first_pass_match_the_reference)
 {
-    try_those_that_say(cutting_case, "pass 1 of*over indices*pass 2 of");
+    const int wanted = 3 + 2 * CASES / thinning();
+    try_cases_that_say(cutting_case, RESTRIDE_STORES_AUTO, "pass 1 of*over indices*pass 2 of",
+                       wanted, 1000 * wanted);
 }
 
 static restride_status read_zeros(void *context, int64_t offset, void *data, size_t size,

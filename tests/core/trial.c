@@ -310,3 +310,18 @@ bool trial_passes(const ref_case *c)
     }
     return passes;
 }
+
+void try_cases_that_say(ref_case *make(uint64_t), restride_stores stores, const char *words,
+                        int wanted, int seeds)
+{
+    int found = 0;
+    for (int seed = 1; seed <= seeds && found < wanted; seed++) {
+        ref_case *c = make((uint64_t)seed);
+        if (case_plan_says(c, stores, words)) {
+            found++;
+            assert_true(trial_passes(c));
+        }
+        ref_case_destroy(c);
+    }
+    assert_int_equal(found, wanted);
+}

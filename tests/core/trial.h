@@ -34,6 +34,10 @@ typedef struct trial {
 /* False, after a report, if any result is wrong. A crash prints the same report. */
 bool trial_passes(const ref_case *c);
 
+/* Tries the first `wanted` cases whose plans say `words`. The first `seeds` must have that many. */
+void try_cases_that_say(ref_case *make(uint64_t), restride_stores stores, const char *words,
+                        int wanted, int seeds);
+
 /* The rest is shared by the files that hold the ways to run. Each returns false on a failure. */
 
 __attribute__((format(printf, 2, 3))) void trial_begin(trial *t, const char *way, ...);

@@ -23,8 +23,10 @@ static const rsd_tuning by_family[RSD_FAMILY_COUNT] = {
 
     [RSD_FAMILY_ZEN] = {RSD_TUNING(GENERIC) ANY_ZEN},
 
-    /* Beyond the caches, Zen 3 needs longer runs than its successors do. Within them, its swaths
-       cost less than a detour. */
+    /*
+     * Beyond the caches, Zen 3 needs longer runs than its successors do. Within them, its swaths
+     * cost less than a detour.
+     */
     [RSD_FAMILY_EARLY_ZEN] = {RSD_TUNING(GENERIC) ANY_ZEN, .memory_channel_run = 256,
                               .fair_run = 1024, .macrotile_divisor = 2, .reread_rows = 32},
 };

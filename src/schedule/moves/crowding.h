@@ -22,16 +22,25 @@ static inline int64_t rsd_rows_in_set(const rsd_machine *machine, int64_t stride
     return rows * period <= way ? 1 : rsd_ceil_div(rows * period, way);
 }
 
-/* The same for the loops in a mask, and those rows of an operand that lie on a set or two. */
-static inline int64_t rsd_rows_on_one_set(const rsd_machine *machine, const rsd_loop *loops,
-                                          int count, uint64_t mask, int operand)
+/* The same for the loops in a mask that move an operand by at least `least_stride`. */
+static inline int64_t rsd_rows_of_loops_in_set(const rsd_machine *machine, const rsd_loop *loops,
+                                               int count, uint64_t mask, int operand,
+                                               int64_t least_stride)
 {
     int64_t rows = 1;
     for (int i = 0; i < count; i++) {
-        if (mask >> i & 1 && rsd_abs(loops[i].stride[operand]) >= machine->processor.page / 2)
+        if (mask >> i & 1 && rsd_abs(loops[i].stride[operand]) >= least_stride)
             rows *= rsd_rows_in_set(machine, loops[i].stride[operand], loops[i].count);
     }
     return rows;
+}
+
+/* The same for those rows that lie on a set or two. */
+static inline int64_t rsd_rows_on_one_set(const rsd_machine *machine, const rsd_loop *loops,
+                                          int count, uint64_t mask, int operand)
+{
+    return rsd_rows_of_loops_in_set(machine, loops, count, mask, operand,
+                                    machine->processor.page / 2);
 }
 
 static inline bool rsd_crowds_one_set(const rsd_machine *machine, const rsd_loop *loops, int count,

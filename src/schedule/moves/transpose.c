@@ -147,8 +147,7 @@ static bool output_conflicts(const rsd_transposer *kernel, const geometry *g)
     const bool visits_all =
         kernel->in_lanes == 1 || kernel->traits & RSD_OUT_EVEN || g->bytes[RSD_OUT] < RSD_LINE;
 
-    /* A kernel that takes fewer rows reads each line twice, which a conflicting input makes as
-     * slow. */
+    /* A kernel that takes fewer rows reads each line twice, which is as slow if lines are lost. */
     const rsd_tuning *tuning = g->machine->tuning;
     const int64_t read = rsd_min(g->bytes[RSD_OUT] >> g->log_width, tuning->reread_rows);
     const bool loses_lines = rows_in_set(g, RSD_IN, read) >= tuning->conflicting_rows;
@@ -291,14 +290,8 @@ static void measure_rows(const rsd_move_request *m, const rsd_span *own, const r
     g->joined[own->end] = bytes < RSD_LINE && crossed_densely(m, crossing, bytes);
     g->even[own->end] = (crossing->loops & (crossing->loops - 1)) == 0;
     g->across[own->end] = stride_across(m, crossing);
-
-    /* Unlike rsd_rows_on_one_set, this also counts rows that lie close. */
-    g->crowd[own->end] = 1;
-    for (int i = 0; i < m->count; i++) {
-        if (crossing->loops >> i & 1)
-            g->crowd[own->end] *=
-                rsd_rows_in_set(m->machine, m->loops[i].stride[own->end], m->loops[i].count);
-    }
+    g->crowd[own->end] =
+        rsd_rows_of_loops_in_set(m->machine, m->loops, m->count, crossing->loops, own->end, 0);
 }
 
 /* Weighs the kernels that have all the traits in `required`. */
