@@ -10,7 +10,7 @@ add_executable(restride-bench
     scores.c suite.c system.c tune.c values.c
     race/contender.c race/heat.c race/race.c race/with_hptt.c race/with_xnnpack.c)
 # Only the internal headers offer the machine that plans are made for, which tuning changes.
-target_include_directories(restride-bench PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(restride-bench PRIVATE . ../src)
 target_link_libraries(restride-bench PRIVATE bench_timers ${CMAKE_DL_LIBS})
 set_target_properties(restride-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
