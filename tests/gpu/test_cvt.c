@@ -73,13 +73,11 @@ static uint32_t half_of_e4m3(uint32_t code)
 }
 
 /* Like the hardware, it drops a NaN's sign. `statement` is an asm's, and `in` its input's bits. */
-static uint32_t model_of(const char *statement, uint32_t in, float high)
+static uint32_t model_of(const char *statement, uint32_t in)
 {
     float x;
     memcpy(&x, &in, sizeof x);
     modelled++;
-    if (strstr(statement, "min.NaN.f32 %0, %1, %2;"))
-        return isnan(x) ? 0x7FFFFFFF : bits_of(fminf(x, high));
     if (strstr(statement, "\"mov.b32 %0, {%1, %1};"))
         return in * 0x10001;
     if (strstr(statement, "FROM_TOP_HALF(\"cvt.f32.f16\")")) {
@@ -128,13 +126,12 @@ static void open_forms(const char *device)
         forms[i].gpu = open_rig(device);
         forms[i].gpu->driver = &driver;
     }
-    /* Each asm statement calls its operands `out`, `in` and, if it has a third, `high`. */
+    /* Each asm statement calls its operands `out` and `in`. */
     if (strcmp(device, "mock") == 0)
         snprintf(forms[1].prefix, sizeof forms[1].prefix,
                  "#define __CUDA_ARCH__ 900\n"
-                 "#define MODEL ((u32 (*)(const char *, u32, f32))%#llx)\n"
-                 "#define asm(...) out = MODEL(#__VA_ARGS__, in, high)\n"
-                 "static const float high;\n",
+                 "#define MODEL ((u32 (*)(const char *, u32))%#llx)\n"
+                 "#define asm(...) out = MODEL(#__VA_ARGS__, in)\n",
                  (unsigned long long)(uintptr_t)model_of);
 }
 

@@ -11,7 +11,9 @@ enum helper {
     ROUND_TO_ODD = 32,
     SHORTEN_TO_ODD = 64,
     REVERSE = 128,
-    CHOOSE = 256
+    CHOOSE = 256,
+    SATURATE_F32 = 512,
+    SATURATE_F64 = 1024
 };
 
 #define FORMAT "u32 mantissa, u32 bias, u32 sign_bit, u32 largest,\n"
@@ -19,7 +21,6 @@ enum helper {
 
 /* In the order of their bits. */
 static const char *const helper_texts[] = {
-    "/* NaN passes through. */\n"
     "FUNCTION f32 clamp_f32(f32 x, f32 low, f32 high)\n"
     "{\n"
     "    return x < low ? low : x > high ? high : x;\n"
@@ -88,6 +89,21 @@ static const char *const helper_texts[] = {
     "{\n"
     "    return condition ? if_so : if_not;\n"
     "}",
+
+    "/* The sign is set aside, since a GPU's minimum drops that of a NaN. */\n"
+    "FUNCTION f32 saturate_f32(f32 x, f32 high)\n"
+    "{\n"
+    "    const u32 sign = bits_of_f32(x) & 0x80000000;\n"
+    "    const f32 size = f32_of(bits_of_f32(x) & 0x7FFFFFFF);\n"
+    "    return f32_of(bits_of_f32(size > high ? high : size) | sign);\n"
+    "}",
+
+    "FUNCTION f64 saturate_f64(f64 x, f64 high)\n"
+    "{\n"
+    "    const u64 sign = bits_of_f64(x) & 0x8000000000000000;\n"
+    "    const f64 size = f64_of(bits_of_f64(x) & 0x7FFFFFFFFFFFFFFF);\n"
+    "    return f64_of(bits_of_f64(size > high ? high : size) | sign);\n"
+    "}",
 };
 
 /*
@@ -108,19 +124,6 @@ static const struct {
     enum helper helper;
     const char *text;
 } ptx_forms[] = {
-    {CLAMP_F32,
-     IF_CVT "FUNCTION f32 ptx_clamp_f32(f32 x, f32 low, f32 high)\n"
-            "{\n"
-            "    if (low != -high)\n"
-            "        return clamp_f32(x, low, high);\n"
-            "    const u32 in = bits_of_f32(fabsf(x));\n"
-            "    u32 out;\n"
-            "    asm(\"min.NaN.f32 %0, %1, %2;\" : \"=r\"(out) : \"r\"(in), \"f\"(high));\n"
-            "    return copysignf(f32_of(out), x);\n"
-            "}\n"
-            "#define clamp_f32 ptx_clamp_f32\n"
-            "#endif"},
-
     {DECODE,
      IF_CVT "#define FROM_TOP_HALF(cvt) \\\n"
             "    \"{.reg .b16 low, top; mov.b32 {low, top}, %1; \" cvt \" %0, top;}\"\n"
@@ -223,7 +226,7 @@ static const rsg_formula formulas[RSD_KERNEL_COUNT] = {
     ROW(f32_from_e8m0, "f32_of($x == 0 ? 0x400000u : $x == 255 ? 0x7FC00000u : (u32)$x << 23)"),
     ROW(f32_from_f64, WITH("$x", 0, F64 | SUBNORMALS)),
     ROW(odd_f32_from_f64, WITH("round_to_odd($x)", ROUND_TO_ODD, F64 | SUBNORMALS)),
-    ROW(clamp_f32, WITH("clamp_f32($x, $low, $high)", CLAMP_F32, SUBNORMALS)),
+    ROW(clamp_f32, WITH("saturate_f32($x, $high)", SATURATE_F32, SUBNORMALS)),
     ROW(bool_from_bits8, "($x & $most) != 0"),
     ROW(bool_from_bits16, "($x & $most) != 0"),
     ROW(bool_from_bits32, "($x & $most) != 0"),
@@ -248,7 +251,7 @@ static const rsg_formula formulas[RSD_KERNEL_COUNT] = {
         WITH("((u64)$x + ((u64)1 << 53)) >> 54 ? (i64)shorten_to_odd((u64)$x) : $x", SHORTEN_TO_ODD,
              F64)),
     ROW(odd_f64_from_u64, WITH("$x >> 53 ? shorten_to_odd($x) : $x", SHORTEN_TO_ODD, F64)),
-    ROW(clamp_f64, WITH("clamp_f64($x, $low, $high)", CLAMP_F64, F64)),
+    ROW(clamp_f64, WITH("saturate_f64($x, $high)", SATURATE_F64, F64)),
     ROW(i32_from_f64, WITH("clamp_f64($x == $x ? $x : 0.0, $low, $high)", CLAMP_F64, F64)),
     ROW(u32_from_f64, WITH("clamp_f64($x == $x ? $x : 0.0, $low, $high)", CLAMP_F64, F64)),
     ROW(i64_from_f64, WITH("$x >= 0x1p63 ? 0x7FFFFFFFFFFFFFFF : "
