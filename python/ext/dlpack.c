@@ -1,5 +1,6 @@
-/* Reads a DLPack capsule. The structs restate the ABI of DLPack 1.x. */
-#include "binding.h"
+/* Another library's tensor as a NumPy array. The structs restate the ABI of DLPack 1.x. */
+#include "arguments.h"
+#include "numpy.h"
 
 typedef struct dl_tensor {
     void *data;
@@ -56,9 +57,37 @@ static PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule)
         (unsigned long long)flags);
 }
 
+/* An array of a given class over the memory that `owner` keeps alive. Strides count elements. */
+static PyObject *array_at(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyTypeObject *kind;
+    PyObject *owner;
+    unsigned long long address;
+    PyArray_Descr *dtype;
+    rsp_integers shape, strides;
+    int writable;
+    if (!PyArg_ParseTuple(arguments, "O!OKO!O&O&p", &PyType_Type, &kind, &owner, &address,
+                          &PyArrayDescr_Type, &dtype, rsp_read_integers, &shape, rsp_read_integers,
+                          &strides, &writable))
+        return NULL;
+    npy_intp extents[RSP_MAX_RANK], byte_strides[RSP_MAX_RANK];
+    for (int i = 0; i < shape.count; i++)
+        extents[i] = (npy_intp)shape.values[i];
+    for (int i = 0; i < strides.count; i++)
+        byte_strides[i] = (npy_intp)((size_t)strides.values[i] * (size_t)PyDataType_ELSIZE(dtype));
+    Py_INCREF((PyObject *)dtype);
+    PyObject *array = PyArray_NewFromDescr(
+        kind, dtype, shape.count, extents, strides.values ? byte_strides : NULL,
+        (void *)(uintptr_t)address, writable ? NPY_ARRAY_WRITEABLE : 0, NULL);
+    if (array && PyArray_SetBaseObject((PyArrayObject *)array, Py_NewRef(owner)) < 0)
+        Py_CLEAR(array);
+    return array;
+}
+
 int rsp_add_dlpack(PyObject *module)
 {
     static PyMethodDef functions[] = {
+        {"array_at", array_at, METH_VARARGS, NULL},
         {"read_dlpack", read_dlpack, METH_O, NULL},
         {NULL, NULL, 0, NULL},
     };

@@ -123,6 +123,30 @@ static PyObject *with_operands(PyObject *Py_UNUSED(module), PyObject *given)
     return rsp_mark_quantization(given);
 }
 
+static bool add_marks(PyObject *marks, PyObject *item)
+{
+    if (Py_TYPE(item) == rsp_operand_type)
+        return PyDict_SetItem(marks, item, Py_None) == 0;
+    if (!PyTuple_Check(item))
+        return true;
+    if (Py_EnterRecursiveCall(" in a step's arguments"))
+        return false;
+    bool is_right = true;
+    for (Py_ssize_t i = 0; is_right && i < Py_SIZE(item); i++)
+        is_right = add_marks(marks, PyTuple_GetItem(item, i));
+    Py_LeaveRecursiveCall();
+    return is_right;
+}
+
+/* A recipe's marks, in their order and once each, as the keys of a dictionary. */
+static PyObject *marks_in(PyObject *Py_UNUSED(module), PyObject *recipe)
+{
+    PyObject *marks = PyDict_New();
+    if (marks && !add_marks(marks, recipe))
+        Py_CLEAR(marks);
+    return marks;
+}
+
 /* Python 3.9 has no flag that forbids calling a type. */
 static PyObject *refuse_to_create(PyTypeObject *Py_UNUSED(type), PyObject *Py_UNUSED(arguments),
                                   PyObject *Py_UNUSED(keywords))
@@ -140,6 +164,7 @@ int rsp_add_operand_marks(PyObject *module)
 {
     static PyMethodDef functions[] = {
         {"operand", operand, METH_O, NULL},
+        {"marks_in", marks_in, METH_O, NULL},
         {"with_operands", with_operands, METH_O, NULL},
         {NULL, NULL, 0, NULL},
     };

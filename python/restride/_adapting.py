@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from . import _core, _cuda, _cuda_kernels, _dask
 from ._cuda_kernels import KernelCache
 from ._cuda_tensors import place_of
-from ._libraries import borrow, is_dask, like, mark_written
+from ._libraries import borrow, is_dask, like
+from ._torch import mark_written
 from ._tracing import untraced
 from ._types import Array
 

@@ -1,9 +1,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, final
 
+from numpy.typing import NDArray
 from typing_extensions import Self, disjoint_base
 
 from ._descriptions import Graph, Tensor
+from ._elements import NumpyType
 from ._loss import Loss
 from ._numbers import Operands
 from ._planning import Prepared
@@ -41,6 +43,7 @@ def convert(
 def share_cache(cache: Cache, /) -> None: ...
 def with_vectorcall(base: type[_Called], /) -> type[_Called]: ...
 def operand(given: object, /) -> Operand | None: ...
+def marks_in(recipe: tuple[object, ...], /) -> dict[Operand, None]: ...
 def with_operands(quantization: object, /) -> object: ...
 def step_table() -> list[tuple[str, list[tuple[str, int, int, list[str]]]]]: ...
 def isa() -> str: ...
@@ -107,6 +110,16 @@ def run_window(
 def read_dlpack(
     capsule: object, /
 ) -> tuple[int, tuple[int, int], tuple[int, int, int], _Integers, _Integers | None, int]: ...
+def array_at(
+    kind: type[NDArray[Any]],
+    owner: object,
+    address: int,
+    dtype: NumpyType,
+    shape: _Integers,
+    strides: _Integers | None,
+    writable: bool,
+    /,
+) -> NDArray[Any]: ...
 
 @final
 class File:

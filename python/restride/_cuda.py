@@ -6,8 +6,8 @@ own operators are, so its allocator and later work keep their order without a wa
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,45 +15,36 @@ from numpy.typing import NDArray
 from . import _checks, _core, _cuda_kernels, _cuda_tensors
 from ._core import Error, Operand
 from ._cuda_kernels import KernelCache
-from ._cuda_tensors import Geometry, Place, library_of, place_of
-from ._libraries import mark_written, outline, require_writable
+from ._cuda_tensors import Geometry, library_of, place_of
+from ._libraries import outline
 from ._numbers import Operands, operand_array
+from ._torch import mark_written
 from ._types import Array, Numbers
 
 _PARAMETER = "a parameter of a step"
 
-
-class _Given(NamedTuple):
-    name: str
-    tensor: Array
-    place: Place | None
+_Named = tuple[str, Array]
 
 
-def _given(name: str, tensors: Sequence[Array]) -> list[_Given]:
-    names = _checks.names_of(name, len(tensors))
-    return [_Given(own, x, place_of(own, x)) for own, x in zip(names, tensors)]
+def _named(name: str, tensors: Sequence[Array]) -> list[_Named]:
+    return list(zip(_checks.names_of(name, len(tensors)), tensors)) if tensors else []
 
 
-def _common_device(tensors: Sequence[_Given]) -> int:
-    placed = [(given.name, given.place) for given in tensors if given.place]
+def _common_device(tensors: Sequence[_Named]) -> int:
+    places = [place_of(name, x) for name, x in tensors]
+    if places[0] and places.count(places[0]) == len(places):
+        return places[0].device
+    placed = [(name, place) for (name, _), place in zip(tensors, places) if place]
     name, first = min(placed, key=lambda pair: pair[1].suits_any_device)
-    for other, _, place in tensors:
+    for (other, _), place in zip(tensors, places):
         if place is None or not (place.suits_any_device or place.device == first.device):
             raise Error(f"{name} is on the device cuda:{first.device}, but {other} is not")
     return first.device
 
 
-def _marks_in(recipe: tuple[object, ...]) -> Iterator[Operand]:
-    for item in recipe:
-        if type(item) is Operand:
-            yield item
-        elif isinstance(item, tuple):
-            yield from _marks_in(item)
-
-
 def marks_on_device(recipe: tuple[object, ...]) -> list[Operand]:
     """The recipe's operands that lie in CUDA's memory, in the order of their numbers."""
-    return [mark for mark in dict.fromkeys(_marks_in(recipe)) if place_of(_PARAMETER, mark.given)]
+    return [mark for mark in _core.marks_in(recipe) if place_of(_PARAMETER, mark.given)]
 
 
 def outlines_of(marks: Sequence[Operand]) -> Operands:
@@ -68,6 +59,8 @@ def copies_of(marks: Sequence[Operand]) -> tuple[Operand, ...]:
 
 def _host_array(value: Numbers) -> NDArray[Any] | None:
     """None if the value belongs in the plan: as on the CPU, the default zero point does."""
+    if type(value) is float:
+        return np.array(value)
     if type(value) is int:
         fits = _checks.INT64_MIN <= value <= _checks.INT64_MAX
         return np.array(value, np.int64) if fits and value != 0 else None
@@ -76,7 +69,7 @@ def _host_array(value: Numbers) -> NDArray[Any] | None:
 
 def _with_host_operands(recipe: tuple[object, ...], on_device: Operands) -> Operands:
     operands = dict(on_device)
-    for mark in _marks_in(recipe):
+    for mark in _core.marks_in(recipe):
         if mark not in operands and (array := _host_array(mark.given)) is not None:
             operands[mark] = len(operands), array
     return operands
@@ -85,17 +78,17 @@ def _with_host_operands(recipe: tuple[object, ...], on_device: Operands) -> Oper
 class _Queue:
     """The device and the stream of one call, and the library that allocates for it."""
 
-    def __init__(self, tensors: Sequence[_Given]) -> None:
+    def __init__(self, tensors: Sequence[_Named]) -> None:
         self.index = _common_device(tensors)
-        libraries = [library_of(given.tensor) for given in tensors]
-        first = next((i for i, library in enumerate(libraries) if library), 0)
-        self._library, self._example = libraries[first], tensors[first]
+        libraries = [library_of(x) for _, x in tensors]
+        self._library = next(filter(None, libraries), None)
+        self._example = tensors[libraries.index(self._library)]
         self.stream = _cuda_tensors.stream_of(self._library, self.index)
         # The kernel is ordered after each tensor's library, but only one library after the kernel.
-        self.waits = self._library is None or len(set(libraries)) > 1
+        self.waits = self._library is None or libraries.count(self._library) < len(libraries)
 
     def borrow(self, name: str, x: Array, writing: bool = False) -> NDArray[Any]:
-        pending = _cuda_tensors.pending_stream(x)
+        pending = _cuda_tensors.pending_stream(x) if self.waits else None
         if pending is not None and pending != self.stream:
             _cuda_kernels.device_at(self.index).wait(pending)
         return _cuda_tensors.borrow(name, x, self.stream, writing)
@@ -107,7 +100,7 @@ class _Queue:
         return self.borrow(name, _cuda_tensors.dense_copy(f"{name}, which is not dense,", x))
 
     def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any], remedy: str) -> Array:
-        name, example, _ = self._example
+        name, example = self._example
         if self._library is None:
             raise Error(
                 f"{name} is on the device cuda:{self.index}, and not PyTorch's or CuPy's: {remedy}"
@@ -131,14 +124,11 @@ def run(
     kernels: KernelCache = _cuda_kernels.shared,
 ) -> list[Array]:
     """Gives `outs`, or without any new tensors. At least one of `xs` is in CUDA's memory."""
-    inputs, outputs = _given("x" if len(xs) == 1 else "xs", xs), _given("out", outs)
+    inputs, outputs = _named("x" if len(xs) == 1 else "xs", xs), _named("out", outs)
     marks = marks_on_device(recipe)
-    parameters = [given for mark in marks for given in _given(_PARAMETER, [mark.given])]
-    queue = _Queue(inputs + outputs + parameters)
-    for name, out, _ in outputs:
-        require_writable(name, out)
-    sources = tuple(queue.borrow(name, x) for name, x, _ in inputs)
-    destinations = tuple(queue.borrow(name, out, writing=True) for name, out, _ in outputs)
+    queue = _Queue(inputs + outputs + [(_PARAMETER, mark.given) for mark in marks])
+    sources = tuple([queue.borrow(name, x) for name, x in inputs])
+    destinations = tuple([queue.borrow(name, out, writing=True) for name, out in outputs])
     on_device = {
         mark: (number, queue.borrow_dense(_PARAMETER, mark.given))
         for number, mark in enumerate(marks)
@@ -156,14 +146,14 @@ def run(
     if not outs:
         dtypes = enumerate(prepared.dtypes)
         results = [queue.empty(prepared.shape_at(i), dtype, "pass out") for i, dtype in dtypes]
-        destinations = tuple(queue.borrow("the result", result) for result in results)
-    arrays = tuple(array for _, array in operands.values())
+        destinations = tuple([queue.borrow("the result", result) for result in results])
+    arrays = tuple([array for _, array in operands.values()])
     key = _cuda_kernels.Key(
         prepared.plan,
         _cuda_kernels.device_at(queue.index),
         _core.alignment_of(sources),
         _core.alignment_of(destinations),
-        tuple(i for i, array in enumerate(arrays) if not isinstance(array, Geometry)),
+        tuple([i for i, array in enumerate(arrays) if type(array) is not Geometry]),
     )
     kernel = kernels.kernel_for(key)
     workspace = queue.workspace(kernel.workspace_size())

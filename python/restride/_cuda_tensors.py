@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from . import _core, _dlpack
+from . import _core, _dlpack, _torch
 from ._core import Error
 from ._descriptions import Integers
-from ._elements import NumpyType, element_named
+from ._elements import NumpyType
 from ._types import Array
 
 _CUDA, _MANAGED = 2, 13  # DLPack's types of device
@@ -52,22 +54,6 @@ class Library(NamedTuple):
     dense_copy: Callable[[Array], Array]
 
 
-def _torch_stream(index: int) -> int:
-    return int(sys.modules["torch"].cuda.current_stream(index).cuda_stream)
-
-
-def _torch_empty(x: Array, shape: Integers, dtype: NumpyType) -> Array:
-    torch = sys.modules["torch"]
-    own = x.dtype if dtype.type is np.void else getattr(torch, dtype.name, None)
-    if own is None:
-        raise Error(f"PyTorch {torch.__version__} has no type {dtype}")
-    return torch.empty(shape, dtype=own, device=x.device)
-
-
-def _torch_copy(x: Array) -> Array:
-    return x.detach().clone(memory_format=sys.modules["torch"].contiguous_format)
-
-
 def _cupy_stream(index: int) -> int:
     cuda = sys.modules["cupy"].cuda
     with cuda.Device(index):
@@ -94,7 +80,7 @@ def _cupy_copy(x: Array) -> Array:
         return _keep_if_capturing(x.copy(order="C"))
 
 
-_TORCH = Library(_torch_stream, _torch_empty, _torch_copy)
+_TORCH = Library(_torch.current_stream, _torch.empty, _torch.dense_copy)
 _CUPY = Library(_cupy_stream, _cupy_empty, _cupy_copy)
 
 
@@ -102,11 +88,17 @@ def _tensor(x: Array) -> Array:
     return x.tensor if type(x) is Span else x
 
 
-def library_of(x: Array) -> Library | None:
+@functools.lru_cache(maxsize=64)
+def _library_of_type(kind: type) -> Library | None:
     for module, class_name, library in ("torch", "Tensor", _TORCH), ("cupy", "ndarray", _CUPY):
-        if isinstance(_tensor(x), getattr(sys.modules.get(module), class_name, ())):
+        if issubclass(kind, getattr(sys.modules.get(module), class_name, ())):
             return library
     return None
+
+
+def library_of(x: Array) -> Library | None:
+    kind: type = type(x.tensor if type(x) is Span else x)
+    return _library_of_type(kind)
 
 
 def dense_copy(name: str, x: Array) -> Array:
@@ -135,6 +127,9 @@ class Place(NamedTuple):
 def place_of(name: str, x: Array) -> Place | None:
     """None unless `x` is in CUDA's memory."""
     x = _tensor(x)
+    if library_of(x) is _TORCH:
+        device = _torch.cuda_device_of(x)
+        return None if device is None else Place(device, False)
     if interface := _interface_of(x):
         address = interface["data"][0]
         return Place(_core.cuda_device_of(address), False) if address else Place(0, True)
@@ -142,42 +137,43 @@ def place_of(name: str, x: Array) -> Place | None:
     return Place(number, kind == _MANAGED) if kind in (_CUDA, _MANAGED) else None
 
 
-def _from_interface(name: str, x: Array, interface: dict[str, Any]) -> _dlpack.Exported:
-    if interface.get("mask") is not None:
-        raise TypeError(f"{name} is a masked array, whose mask would be lost")
-    address, is_read_only = interface["data"]
-    dtype, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
-    strides = interface.get("strides")
-    device = (_CUDA, 0)  # the interface does not give the number
-    return _dlpack.Exported(
-        x, address, device, dtype, shape, tuple(strides) if strides else None, not is_read_only
-    )
-
-
-def _export(name: str, x: Array, stream: int) -> _dlpack.Exported:
-    if interface := _interface_of(x):
-        return _from_interface(name, x, interface)
-    if library_of(x) is not _TORCH:
-        return _dlpack.export(name, x, stream=stream)
-    torch = sys.modules["torch"]
-    x = x.detach().resolve_conj().resolve_neg()
-    is_float8 = str(x.dtype).startswith("torch.float8")  # only recent releases export these
-    with torch.cuda.device(x.device):  # it refuses to export from any but the current device
-        exported = _dlpack.export(name, x.view(torch.uint8) if is_float8 else x, stream=stream)
-    if is_float8:
-        exported.dtype = element_named(name, x.dtype).numpy
-    return exported
-
-
 def stream_of(library: Library | None, device: int) -> int:
     return (library.stream(device) if library else 0) or DEFAULT_STREAM
+
+
+def _borrow_torch(name: str, x: Array, stream: int) -> NDArray[Any]:
+    """The stream is PyTorch's current one, unless another library's tensor came first."""
+    array = _torch.plain_array(x, Geometry)
+    if array is not None and stream == stream_of(_TORCH, x.get_device()):
+        return array
+    with sys.modules["torch"].cuda.device(x.device):  # it exports only from the current device
+        return _torch.export(name, x, stream=stream).as_numpy(Geometry)
+
+
+def _borrow_by_interface(name: str, x: Array, interface: dict[str, Any]) -> NDArray[Any]:
+    if interface.get("mask") is not None:
+        raise TypeError(f"{name} is a masked array, whose mask would be lost")
+    if 0 in interface["shape"]:
+        return np.empty(interface["shape"], interface["typestr"]).view(Geometry)
+    fields = {key: interface.get(key) for key in ("data", "typestr")}
+    fields |= {"shape": tuple(interface["shape"]), "version": 3}
+    fields["strides"] = tuple(interface.get("strides") or ()) or None
+    holder = SimpleNamespace(tensor=x, __array_interface__=fields)
+    return np.asarray(holder).view(Geometry)
 
 
 def borrow(name: str, x: Array, stream: int, writing: bool = False) -> NDArray[Any]:
     """The `Geometry` of `x`, for work that is queued on `stream`."""
     if type(x) is Span:
         return span_of(borrow(name, x.tensor, stream))
-    exported = _export(name, x, stream)
-    if writing and (not exported.writable or type(x).__module__.startswith("jax")):
+    if library_of(x) is _TORCH:
+        if writing:
+            _torch.require_writable(name, x)
+        return _borrow_torch(name, x, stream)
+    if interface := _interface_of(x):
+        array = _borrow_by_interface(name, x, interface)
+    else:
+        array = _dlpack.export(name, x, stream=stream).as_numpy(Geometry)
+    if writing and (not array.flags.writeable or type(x).__module__.startswith("jax")):
         raise Error(f"{name} is read-only")
-    return exported.as_numpy().view(Geometry)
+    return array

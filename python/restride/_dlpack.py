@@ -44,23 +44,15 @@ class Exported:
     device: tuple[int, int]
     dtype: NumpyType
     shape: Integers
-    strides: Integers | None  # in bytes
+    strides: Integers | None  # in elements
     writable: bool
 
-    @property
-    def __array_interface__(self) -> dict[str, object]:
-        return {
-            "version": 3,
-            "data": (self.address, not self.writable),
-            "typestr": f"|V{self.dtype.itemsize}",
-            "shape": self.shape,
-            "strides": self.strides,
-        }
-
-    def as_numpy(self) -> NDArray[Any]:
+    def as_numpy(self, kind: type[NDArray[Any]]) -> NDArray[Any]:
         if 0 in self.shape:
-            return np.empty(self.shape, self.dtype)
-        return np.asarray(self).view(self.dtype)
+            return np.empty(self.shape, self.dtype).view(kind)
+        return _core.array_at(
+            kind, self.capsule, self.address, self.dtype, self.shape, self.strides, self.writable
+        )
 
 
 def _unreadable(name: str, cause: object) -> Error:
@@ -109,7 +101,5 @@ def export(name: str, x: Array, **options: object) -> Exported:
     dtype = _numpy_type(name, *element, flags)
     if address == 0 and 0 not in shape:
         raise _unreadable(name, "it has no data")
-    if strides is not None:
-        strides = tuple(stride * dtype.itemsize for stride in strides)
     writable = not flags & (_READ_ONLY | _IS_COPIED)
     return Exported(capsule, address, device, dtype, shape, strides, writable)

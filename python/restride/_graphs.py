@@ -11,12 +11,13 @@ from ._core import Error
 from ._cuda_tensors import place_of
 from ._descriptions import Operation
 from ._elements import Element, cast_target
-from ._libraries import borrow, is_dask, like, mark_written
+from ._libraries import borrow, is_dask, like
 from ._loss import Loss
 from ._numbers import Operands
 from ._placement import Held, source_element
 from ._planning import Recipe, Request
 from ._steps import check_steps
+from ._torch import mark_written
 from ._tracing import untraced
 from ._types import Array
 

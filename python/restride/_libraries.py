@@ -1,7 +1,6 @@
 """Other libraries' arrays as NumPy views of the same memory, and results in their own library.
 
-PyTorch, JAX and Dask are only looked up in sys.modules: whoever has such an array has imported
-its library.
+JAX and Dask are only looked up in sys.modules: whoever has such an array has imported its library.
 """
 
 import math
@@ -12,10 +11,10 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from . import _checks, _cuda_tensors, _dlpack
+from . import _checks, _cuda_tensors, _dlpack, _torch
 from ._core import Error
 from ._descriptions import Integers
-from ._elements import BYTE, NumpyType, element_named, element_of
+from ._elements import BYTE, NumpyType, element_of
 from ._types import Array
 
 
@@ -27,31 +26,19 @@ def is_dask(x: object) -> bool:
     return is_instance(x, "dask.array", "Array")
 
 
-def _borrow_exported(name: str, x: Array) -> NDArray[Any]:
-    exported = _dlpack.export(name, x)
+def _on_host(name: str, exported: _dlpack.Exported) -> NDArray[Any]:
     _dlpack.require_host(name, exported.device)
-    return exported.as_numpy()
-
-
-def require_writable(name: str, x: Array) -> None:
-    """Refuses a tensor that its library would export, but not let an operator write into."""
-    if not is_instance(x, "torch", "Tensor"):
-        return
-    if x.is_conj() or x.is_neg():
-        raise Error(f"{name} is a lazily conjugated or negated view, which cannot be written")
-    if x.requires_grad:
-        raise Error(f"{name} requires a gradient; pass {name}.detach() to write into it")
+    return exported.as_numpy(np.ndarray)
 
 
 def _borrow_torch(name: str, x: Array, writing: bool) -> NDArray[Any]:
     if writing:
-        require_writable(name, x)
-    x = x.detach().resolve_conj().resolve_neg()
-    if not str(x.dtype).startswith("torch.float8"):
-        return _borrow_exported(name, x)
-    # Only recent releases export the 8-bit floats.
-    stored = _borrow_exported(name, x.view(sys.modules["torch"].uint8))
-    return stored.view(element_named(name, x.dtype).numpy)
+        _torch.require_writable(name, x)
+    array = _torch.plain_array(x, np.ndarray) if x.is_cpu else None
+    if array is not None:
+        return array
+    _dlpack.require_host(name, _dlpack.device_of(name, x))
+    return _on_host(name, _torch.export(name, x))
 
 
 def _borrow_buffer(buffer: memoryview, writing: bool) -> NDArray[Any]:
@@ -83,13 +70,13 @@ def borrow(name: str, x: Array, writing: bool = False) -> NDArray[Any]:
         return np.asarray(x)
     if isinstance(x, np.generic):
         return np.broadcast_to(x, ())
-    _dlpack.require_host(name, _dlpack.device_of(name, x))
-    if is_instance(x, "torch", "Tensor"):
+    if _torch.is_tensor(x):
         return _borrow_torch(name, x, writing)
+    _dlpack.require_host(name, _dlpack.device_of(name, x))
     if is_instance(x, "jax", "Array"):  # immutable, which its DLPack capsules do not say
         return np.broadcast_to(np.asarray(x), x.shape)
     if hasattr(x, "__dlpack__"):
-        return _borrow_exported(name, x)
+        return _on_host(name, _dlpack.export(name, x))
     if place := _cuda_tensors.place_of(name, x):
         raise Error(f"{name} is on the device cuda:{place.device}, expected the CPU's memory")
     try:
@@ -134,16 +121,6 @@ def outline(name: str, x: Array) -> NDArray[Any]:
     return _cuda_tensors.borrow(name, x, stream)
 
 
-def _to_torch(result: NDArray[Any], x: Array) -> Array:
-    torch = sys.modules["torch"]
-    if result.dtype.type.__module__ == "numpy" and result.dtype.kind != "V":
-        return torch.from_numpy(result)
-    dtype = x.dtype if result.dtype.type is np.void else getattr(torch, result.dtype.name, None)
-    if dtype is None:
-        raise Error(f"PyTorch {torch.__version__} has no type {result.dtype}")
-    return torch.from_numpy(result.view(f"i{result.itemsize}")).view(dtype)
-
-
 def _to_jax(result: NDArray[Any], x: Array) -> Array:
     jax = sys.modules["jax"]
     if jax.dtypes.canonicalize_dtype(result.dtype) != result.dtype:
@@ -153,15 +130,10 @@ def _to_jax(result: NDArray[Any], x: Array) -> Array:
 
 def like(x: Array, result: NDArray[Any]) -> Array:
     """`result` as an array of the library of `x`, or as it is if that cannot be told."""
-    if is_instance(x, "torch", "Tensor"):
-        return _to_torch(result, x)
+    if _torch.is_tensor(x):
+        return _torch.from_numpy(result, x)
     if is_instance(x, "jax", "Array"):
         return _to_jax(result, x)
     if hasattr(x, "__array_namespace__") and not isinstance(x, (np.ndarray, np.generic)):
         return x.__array_namespace__().from_dlpack(result)
     return result
-
-
-def mark_written(out: Array) -> None:
-    if is_instance(out, "torch", "Tensor") and not out.is_inference():
-        sys.modules["torch"].autograd.graph.increment_version(out)  # as an in-place operator does

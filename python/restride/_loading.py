@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from . import _checks, _core, _cuda, _graphs, _warnings
 from ._core import Error
 from ._elements import Element
-from ._libraries import borrow, mark_written, outline
+from ._libraries import borrow, outline
 from ._loss import Loss
 from ._numbers import Operands
 from ._outs import shaped
 from ._placement import Held, array_form
 from ._planning import plan_typed
 from ._stored import Stored
+from ._torch import mark_written
 from ._tracing import untraced
 from ._types import Array
 

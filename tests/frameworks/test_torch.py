@@ -37,6 +37,15 @@ def test_casts_to_pytorchs_types(dtype):
     assert_same(restride.cast(x.to(dtype), torch.float32), x.to(dtype).float())
 
 
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_only_the_first_tensor_of_a_type_goes_through_dlpack(dtype, monkeypatch):
+    x = sample(4, 6, 5, dtype=dtype)[1:, ::2].expand(2, 3, 3, 5)
+    first = restride.transpose(x)
+    monkeypatch.delattr(torch.Tensor, "__dlpack__")
+    assert_same(restride.transpose(x), first)
+    assert_same(restride.transpose(torch.nn.Parameter(x, requires_grad=False)), first)
+
+
 def test_unusual_shapes():
     assert_same(restride.cast(torch.tensor(1.5), "bf16"), torch.tensor(1.5).bfloat16())
     assert restride.transpose(torch.empty(0, 3, dtype=torch.bfloat16)).shape == (3, 0)
@@ -101,9 +110,12 @@ def test_packed_four_bit_floats():
         lambda: torch.empty(3, device="meta"),
         lambda: torch.eye(3).to_sparse(),
         lambda: torch.eye(3).to_mkldnn(),
+        lambda: torch.eye(3).to_sparse_csr(),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Sparse CSR tensor support")
 def test_a_tensor_without_plain_memory_is_refused(make):
+    restride.transpose(torch.eye(3))  # after this, tensors of the type skip DLPack
     with pytest.raises(restride.Error, match="x cannot be read"):
         restride.transpose(make())
 
