@@ -33,7 +33,7 @@ step() {
 build_with() {
     step cmake -S tests/gpu -B $folder --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug \
         -DCMAKE_C_FLAGS_DEBUG="-O1 -DRSD_ROLLED" -DRESTRIDE_PYTHON="$1" \
-        -DPython_EXECUTABLE="$(command -v python3)" --no-warn-unused-cli >/dev/null
+        ${python:+-DPython_EXECUTABLE="$python"} >/dev/null
     step cmake --build $folder --parallel "$jobs" --target "${@:2}" >/dev/null
 }
 
@@ -59,8 +59,11 @@ PYTHONPATH=bench step python3 -m peers.on_device $folder cuda ${2:+"$(IFS=,; ech
 
 if have Python.h && python3 -c 'import numpy, sys
 sys.exit(sys.version_info < (3, 11) or numpy.__version__ < "2")'; then
-    build_with ON restride_python
-    PYTHONPATH=$folder/restride/python step python3 tests/gpu/torch_tensors.py
+    python=$(command -v python3) build_with ON restride_python
+    export PYTHONPATH=$folder/restride/python:bench
+    step python3 tests/gpu/torch_tensors.py
+    if have cupy.py; then step python3 tests/gpu/cupy_arrays.py; else echo "Not run: CuPy."; fi
+    [ $# -gt 1 ] || step python3 -m peers.device_calls
 else
     echo "Not run: the Python package. That needs Python 3.11 with its headers, and NumPy 2."
 fi

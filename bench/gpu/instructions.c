@@ -17,7 +17,6 @@ enum {
     ARCHITECTURE = 90,
     ANY_DRIVER = 14000,
     OPCODE = 0xFFF,
-    BRANCH = 0x947,
     EXIT = 0x94D
 };
 
@@ -32,12 +31,6 @@ restride_status open_counter(restride_error *error)
     return status;
 }
 
-/* In instructions, from the next one. The field counts words of 4 bytes, and lies in two parts. */
-static int64_t distance_of(instruction branch)
-{
-    return ((int64_t)branch.low >> 34) * 64 + (int64_t)(branch.low >> 18 & 63);
-}
-
 static Elf64_Shdr section_of_code(const char *cubin)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)cubin;
@@ -50,8 +43,8 @@ static Elf64_Shdr section_of_code(const char *cubin)
     fail("the compiled kernel has no code");
 }
 
-/* Up to the last exit. The only loops that are not unrolled are those over the batches. */
-static int64_t count_in(const char *cubin, int64_t batches)
+/* Up to the last exit. All loops are unrolled. */
+static int64_t count_in(const char *cubin)
 {
     const Elf64_Shdr section = section_of_code(cubin);
     int64_t count = 0, at_exit = 0;
@@ -59,22 +52,12 @@ static int64_t count_in(const char *cubin, int64_t batches)
         instruction op;
         memcpy(&op, cubin + section.sh_offset + at, sizeof op);
         count++;
-        if ((op.low & OPCODE) == BRANCH && distance_of(op) < 0)
-            count += -distance_of(op) * (batches - 1);
         if ((op.low & OPCODE) == EXIT)
             at_exit = count;
     }
     if (at_exit == 0)
         fail("the compiled kernel has no exit");
     return at_exit;
-}
-
-/* The number after the first `words` from `start` on, unless they lie beyond `end`. */
-static int64_t number_after(const char *words, const char *start, const char *end,
-                            int64_t otherwise)
-{
-    const char *found = strstr(start, words);
-    return found && (!end || found < end) ? strtoll(found + strlen(words), NULL, 10) : otherwise;
 }
 
 /* The compiler is told that all blocks lie in one range, and drops the other boxes' code. */
@@ -101,16 +84,15 @@ typedef struct counting {
 
 static void count_boxes(rsd_context *cx, void *argument)
 {
-    static const char heading[] = "/* Box ";
+    static const char heading[] = "innermost first, in ";
     counting *c = argument;
     const rsg_request request = rsg_request_for(cx, c->plan, RESTRIDE_GPU_CUDA, NULL);
     const rsg_program program = rsg_write_program(cx, &request);
     int64_t first = 0;
-    for (const char *box = strstr(program.text, heading), *next; box; box = next) {
-        next = strstr(box + 1, heading);
-        int64_t blocks = number_after("innermost first, in ", box, next, 0);
+    for (const char *box = strstr(program.text, heading); box; box = strstr(box + 1, heading)) {
+        const int64_t blocks = strtoll(box + strlen(heading), NULL, 10);
         const char *cubin = compile_blocks(cx, c->prefix, program.text, first, blocks);
-        c->total += blocks * RSG_THREADS * count_in(cubin, number_after("batch < ", box, next, 1));
+        c->total += blocks * RSG_THREADS * count_in(cubin);
         first += blocks;
     }
     if (first != program.blocks)

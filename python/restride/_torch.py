@@ -2,6 +2,7 @@
 
 PyTorch is only looked up in sys.modules: whoever has a tensor has imported it.
 """
+
 from __future__ import annotations
 
 import sys

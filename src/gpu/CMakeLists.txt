@@ -21,6 +21,7 @@ add_library(restride_gpu_objects OBJECT
     write/crop_taps.c
     write/dialect.c
     write/emit.c
+    write/forms.c
     write/formulas.c
     write/launches.c
     write/list.c

@@ -98,11 +98,8 @@ static void walks(void)
         int64_t shape[3];
         const char *mark; /* of the walk, in the kernel's text */
     } cases[] = {
-        /* Ragged runs are rotated, with shared memory or without. */
-        {"CHW", "CWH", RESTRIDE_I32, RESTRIDE_F32, {2, 131, 133}, "- phase"},
-        {"CHW", "CHW(h.stride=303)", RESTRIDE_I16, RESTRIDE_I32, {1, 9, 121}, "- phase"},
-        /* Narrow elements move in words: long runs in batches, and rows of any length or rank. */
-        {"CHW", "CWH", RESTRIDE_U8, RESTRIDE_U8, {1, 2899, 2901}, "batch <"},
+        /* Narrow elements move in words: long runs in larger tiles, and rows of any rank. */
+        {"CHW", "CWH", RESTRIDE_U8, RESTRIDE_U8, {1, 2899, 2901}, "tiles of 128 x 64"},
         {"CHW", "CWH", RESTRIDE_I8, RESTRIDE_F16, {2, 129, 130}, "ends[turn]"},
         {"CHW", "CHW(h.stride=303)", RESTRIDE_U8, RESTRIDE_U8, {1, 39, 101}, "ends[turn]"},
         {"HWC", "HCW", RESTRIDE_U8, RESTRIDE_U8, {3, 1501, 3}, "(along + lane) / 3"},
@@ -112,6 +109,12 @@ static void walks(void)
         {"HWC", "WCH", RESTRIDE_I16, RESTRIDE_I16, {9, 35, 16}, "held.whole = TILE"},
         /* An odd end does not cost the rest its vectors. */
         {"CHW", "CHW", RESTRIDE_I16, RESTRIDE_F32, {3, 41, 41}, "DESTINATION(uint4"},
+        /* Large results with ragged rows are traced, in words or in wider elements. */
+        {"CHW", "HCW", RESTRIDE_I16, RESTRIDE_I16, {3, 3001, 101}, "write_words"},
+        {"CHW", "HCW", RESTRIDE_I16, RESTRIDE_U8, {3, 3001, 101}, "write_words"},
+        {"CHW", "HCW", RESTRIDE_I32, RESTRIDE_I64, {3, 301, 1001}, "write_words"},
+        /* So are nibbles whose bytes two rows share. */
+        {"CHW", "CWH", RESTRIDE_I8, RESTRIDE_I4, {1, 65, 67}, "write_words"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         restride_plan *plan = plan_of(
@@ -121,6 +124,29 @@ static void walks(void)
         EXPECT(is_written_with(plan, cases[i].mark));
         expect_cpus_bytes(plan, 0);
     }
+}
+
+/* RGB from RGBA and from BGRA takes vectors of whole pixels, unless the last one ends early. */
+static void three_channels_of_four(void)
+{
+    for (int64_t step = -1; step <= 1; step += 2) {
+        restride_steps *steps = restride_steps_create();
+        restride_steps_slice(steps, 1, (int[]){2}, (int64_t[]){1 - step},
+                             (int64_t[]){step > 0 ? 3 : INT64_MIN}, &step);
+        restride_plan *plan =
+            plan_of((restride_tensor){.layout = "HWC", RESTRIDE_U8, 3, (int64_t[]){37, 64, 4}},
+                    steps, (restride_tensor){.layout = "CHW", RESTRIDE_F16});
+        EXPECT(!is_written_with(plan, "SOURCE(u8"));
+        expect_cpus_bytes(plan, 0);
+    }
+    restride_plan *plan = plan_of((restride_tensor){.layout = "HWC",
+                                                    RESTRIDE_U8,
+                                                    3,
+                                                    (int64_t[]){37, 64, 3},
+                                                    .strides = (int64_t[]){256, 4, 1}},
+                                  NULL, (restride_tensor){.layout = "CHW", RESTRIDE_F16});
+    EXPECT(is_written_with(plan, "SOURCE(u8"));
+    expect_cpus_bytes(plan, 0);
 }
 
 static void many_boxes(void)
@@ -201,6 +227,7 @@ int main(int argc, char **argv)
     every_element_kernel_has_a_formula();
     unused_scales_are_left_out();
     walks();
+    three_channels_of_four();
     many_boxes();
     shared_bytes();
     narrow_codes();

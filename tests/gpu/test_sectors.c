@@ -23,8 +23,8 @@ enum {
 /* These take the place of the kernel's own macros. Outside their loops the counters are 0. */
 static const char prelude[] =
     "void *(*note)(int space, int key, long long byte, int size);\n"
-    "static const int batch, turn, lane;\n"
-    "#define KEY (((__LINE__ * 16 + batch) * 64 + turn) * 16 + lane)\n"
+    "static const int turn, lane;\n"
+    "#define KEY ((__LINE__ * 64 + turn) * 16 + lane)\n"
     "#define AT(space, type, byte) (*(type *)note(space, KEY, byte, sizeof(type)))\n"
     "#define SOURCE(type, byte) AT(0, type, byte)\n"
     "#define DESTINATION(type, byte) AT(1, type, byte)\n"
@@ -191,12 +191,13 @@ static const struct {
     double most[3];
     int repeated;
 } allowances[] = {
-    {5, {1.35, 1, 1.05}, 1000},  /* runs of 4 sectors */
-    {10, {1, 1.26, 1.05}, 1500}, /* of 16 */
-    {16, {1.6, 1.6, 1.2}, 4500}, /* of 4 */
+    {5, {1.5, 1, 1.05}, 1000},   /* runs of 2 to 4 sectors */
+    {16, {2.2, 1.6, 1.1}, 3500}, /* the same */
     {22, {1.5, 1, 1}, 0},        /* the slice itself has runs of 2 */
-    /* The diagonal's last element is a box of its own, whose runs of 18 bytes straddle warps. */
-    {24, {1.15, 1.065, 1}, 16},
+    /* It is traced, so a thread's two loads for one word each touch the same sectors. */
+    {10, {2.5, 1, 1}, 100},
+    /* The diagonal's runs of 18 bytes straddle warps, and so does the padding between them. */
+    {24, {1.15, 1.55, 1}, 4500},
 };
 
 static bool is_within_allowance(int number, const tally *t, const double ratios[3])

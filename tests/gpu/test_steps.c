@@ -232,6 +232,10 @@ static void computed_scales(void)
         {RESTRIDE_F16, ROWS,
          RESTRIDE_SCALING(.dtype = RESTRIDE_I4, .block_rank = 2, .block = (int64_t[]){8, 32}),
          false},
+        {RESTRIDE_F16, ROWS, RESTRIDE_SCALING(.dtype = RESTRIDE_I8, .per_axis = 1), false},
+        {RESTRIDE_F16, ROWS,
+         RESTRIDE_SCALING(.dtype = RESTRIDE_I8, .block_rank = 2, .block = (int64_t[]){36, 45}),
+         false},
         {RESTRIDE_F32, 0, RESTRIDE_SCALING(.dtype = RESTRIDE_I8), false}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         restride_plan *plan =

@@ -33,9 +33,6 @@ static int64_t address_of(const rsg_tiling *t, const rsg_walk *walk, int element
 static int position_of(const rsg_tiling *t, const rsg_walk *walk, int place)
 {
     int start = place / walk->places * walk->run, position = 0, padded_index = 0, real = 1;
-    if (walk->rotates && start < walk->size)
-        place +=
-            walk->places - (int)(address_of(t, walk, start) / t->width[walk->side] % walk->places);
     int step = place % walk->places, reach = step + 1;
     if (walk->shifts && start < walk->size) {
         int head = (int)(-address_of(t, walk, start) / t->width[walk->side] & (walk->lanes - 1));

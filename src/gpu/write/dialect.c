@@ -17,11 +17,13 @@ static const rsg_dialect cuda = {
     .doubles = "typedef double f64;\n"
                "FUNCTION f64 f64_of(u64 bits) { return __longlong_as_double((i64)bits); }\n"
                "FUNCTION u64 bits_of_f64(f64 x) { return (u64)__double_as_longlong(x); }",
-    .operations = "FUNCTION f32 plus(f32 a, f32 b) { return __fadd_rn(a, b); }\n"
-                  "FUNCTION f32 minus(f32 a, f32 b) { return __fsub_rn(a, b); }\n"
-                  "FUNCTION f32 times(f32 a, f32 b) { return __fmul_rn(a, b); }\n"
-                  "FUNCTION f32 over(f32 a, f32 b) { return __fdiv_rn(a, b); }\n"
-                  "FUNCTION f32 nearest_whole(f32 x) { return rintf(x); }",
+    .operations =
+        "FUNCTION f32 plus(f32 a, f32 b) { return __fadd_rn(a, b); }\n"
+        "FUNCTION f32 minus(f32 a, f32 b) { return __fsub_rn(a, b); }\n"
+        "FUNCTION f32 times(f32 a, f32 b) { return __fmul_rn(a, b); }\n"
+        "FUNCTION f32 over(f32 a, f32 b) { return __fdiv_rn(a, b); }\n"
+        "FUNCTION f32 nearest_whole(f32 x) { return rintf(x); }\n"
+        "FUNCTION i32 truncated(f32 x) { return __float2int_rz(x); } /* saturates; NaN gives 0 */",
     .kernel = "extern \"C\" __global__ void __launch_bounds__(256)",
     .global = "",
     .local = "",
@@ -59,7 +61,8 @@ static const rsg_dialect opencl = {
                   "FUNCTION f32 minus(f32 a, f32 b) { return a - b; }\n"
                   "FUNCTION f32 times(f32 a, f32 b) { return a * b; }\n"
                   "FUNCTION f32 over(f32 a, f32 b) { return a / b; }\n"
-                  "FUNCTION f32 nearest_whole(f32 x) { return rint(x); }",
+                  "FUNCTION f32 nearest_whole(f32 x) { return rint(x); }\n"
+                  "FUNCTION i32 truncated(f32 x) { return convert_int_sat(x); } /* NaN gives 0 */",
     .kernel = "__kernel __attribute__((reqd_work_group_size(256, 1, 1))) void",
     .global = "__global ",
     .local = "__local ",

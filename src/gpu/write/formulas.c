@@ -3,7 +3,7 @@
 #include "gpu/write/program.h"
 
 enum helper {
-    CLAMP_F32 = 1,
+    CLAMP_I32 = 1,
     CLAMP_F64 = 2,
     DECODE = 4,
     ENCODE = 8,
@@ -21,9 +21,10 @@ enum helper {
 
 /* In the order of their bits. */
 static const char *const helper_texts[] = {
-    "FUNCTION f32 clamp_f32(f32 x, f32 low, f32 high)\n"
+    "FUNCTION i32 clamp_i32(i32 x, i32 low, i32 high)\n"
     "{\n"
-    "    return x < low ? low : x > high ? high : x;\n"
+    "    const i32 raised = x < low ? low : x;\n"
+    "    return raised > high ? high : raised;\n"
     "}",
 
     "FUNCTION f64 clamp_f64(f64 x, f64 low, f64 high)\n"
@@ -197,7 +198,7 @@ enum {
 
 #define ROW(name, ...) [RSD_KERNEL_##name] = {.expression = __VA_ARGS__}
 #define WITH(text, its_helpers, its_needs) (text), .helpers = (its_helpers), .needs = (its_needs)
-#define TRUNCATED "(i32)clamp_f32($x == $x ? $x : 0.0f, $low, $high)"
+#define TRUNCATED "clamp_i32(truncated($x), (i32)$low, (i32)$high)"
 #define EXTENDED "(i32)((($x & $mask) ^ $sign) - $sign)"
 #define EXTENDED_BYTE "(i32)((((u32)($x < $most ? $x : $most) & $mask) ^ $sign) - $sign)"
 #define SIGNED "(i32)(($x ^ $sign) - $sign)"
@@ -231,11 +232,9 @@ static const rsg_formula formulas[RSD_KERNEL_COUNT] = {
     ROW(bool_from_bits16, "($x & $most) != 0"),
     ROW(bool_from_bits32, "($x & $most) != 0"),
     ROW(bool_from_bits64, "($x & $most) != 0"),
-    ROW(int8_from_f32, WITH(TRUNCATED " & $mask", CLAMP_F32, 0)),
-    ROW(int16_from_f32, WITH(TRUNCATED, CLAMP_F32, 0)),
-    ROW(i32_from_f32, WITH("$x >= 0x1p31f ? 0x7FFFFFFF : "
-                           "(i32)clamp_f32($x == $x ? $x : 0.0f, -0x1p31f, 0x1.fffffep30f)",
-                           CLAMP_F32, 0)),
+    ROW(int8_from_f32, WITH(TRUNCATED " & $mask", CLAMP_I32, 0)),
+    ROW(int16_from_f32, WITH(TRUNCATED, CLAMP_I32, 0)),
+    ROW(i32_from_f32, "truncated($x)"),
     ROW(u32_from_f32, "$x >= 0x1p32f ? 0xFFFFFFFFu : (u32)($x > 0.0f ? $x : 0.0f)"),
     ROW(f16_from_f32, WITH("encode($x, $half)", ENCODE, 0)),
     ROW(bf16_from_f32, WITH("bfloat_of(bits_of_f32($x))", BFLOAT, 0)),

@@ -154,21 +154,36 @@ static int64_t grain_of(const rsg_rows *rows)
     return grain;
 }
 
+/* In the workspace, a pixel of three bytes has a fourth that may be read. */
+static bool reads_words(const rsg_writer *w, const rsg_rows *rows, rsg_lanes lanes)
+{
+    const bool has_room = lanes.count == RSD_PIXEL_BYTES ||
+                          (rows->end.buffer.kind == RSG_WORKSPACE && rows->step == RSD_PIXEL_BYTES);
+    return lanes.width == 1 && lanes.threads == 1 && has_room &&
+           rsd_gcd(grain_of(rows), w->request->alignment[RSD_SOURCE]) % RSD_PIXEL_BYTES == 0;
+}
+
+static void write_lanes(rsg_writer *w, const rsg_rows *rows, rsg_lanes lanes)
+{
+    rsd_context *cx = w->cx;
+    const char *at = rsg_add_term(cx, rsg_add_term(cx, "top", "y", rows->pitch), "x", rows->step);
+    rsg_line(w->code, "source += (index_t)(%s);", rsg_add_number(cx, at, rows->origin));
+    rsg_line(w->code, "for (int lane = 0; lane < %d; lane++)", lanes.count);
+    if (reads_words(w, rows, lanes))
+        rsg_line(w->code, "    out[lane] = (u8)(SOURCE(u32, 0) >> 8 * lane);");
+    else
+        rsg_line(w->code, "    out[lane] = load_unit(source, lane * %d);", lanes.width);
+}
+
 void rsg_write_pixel_reader(rsg_writer *w, const rsg_rows *rows, const rsg_planes *planes,
                             rsg_lanes lanes)
 {
-    rsd_context *cx = w->cx;
     if (!rows->frame)
         rsg_write_unit_access(w, (const int64_t[]){[RSD_SOURCE] = grain_of(rows)});
     rsg_start_pixel_function(w, "read_pixel", rsg_type_of(lanes.width));
-    if (rows->frame) {
+    if (rows->frame)
         write_colours(w, rows, planes);
-    } else {
-        const char *at =
-            rsg_add_term(cx, rsg_add_term(cx, "top", "y", rows->pitch), "x", rows->step);
-        rsg_line(w->code, "for (int lane = 0; lane < %d; lane++)", lanes.count);
-        rsg_line(w->code, "    out[lane] = load_unit(source, %s + lane * %d);",
-                 rsg_add_number(cx, at, rows->origin), lanes.width);
-    }
+    else
+        write_lanes(w, rows, lanes);
     rsg_line(w->code, "}");
 }

@@ -78,20 +78,14 @@ const char *rsg_address_of(const rsg_box_writer *b, const rsg_indices *at, int o
                         take->ranges->loops->stride[RSD_SOURCE]);
 }
 
-static int batches_of(const rsg_tiling *t)
+int rsg_turns_of(const rsg_walk *walk)
 {
-    return (int)rsd_ceil_div(t->walk[RSD_DESTINATION].size, RSG_BATCH);
+    return (int)rsd_ceil_div(rsg_place_count(walk), RSG_THREADS * walk->lanes);
 }
 
-int rsg_turns_of(const rsg_box_writer *b, const rsg_walk *walk)
+static bool has_idle_threads(const rsg_walk *walk)
 {
-    return (int)rsd_ceil_div(rsg_place_count(walk), batches_of(b->t) * RSG_THREADS * walk->lanes);
-}
-
-static bool has_idle_threads(const rsg_box_writer *b, const rsg_walk *walk)
-{
-    return rsg_place_count(walk) <
-           batches_of(b->t) * rsg_turns_of(b, walk) * RSG_THREADS * walk->lanes;
+    return rsg_place_count(walk) < rsg_turns_of(walk) * RSG_THREADS * walk->lanes;
 }
 
 void rsg_open_loop(const rsg_box_writer *b, const char *name, int count)
@@ -101,49 +95,20 @@ void rsg_open_loop(const rsg_box_writer *b, const char *name, int count)
     rsg_line(b->code, "for (u32 %s = 0; %s < %d; %s++) {", name, name, count, name);
 }
 
-void rsg_open_batches(const rsg_box_writer *b)
-{
-    if (batches_of(b->t) == 1)
-        return;
-    rsg_line(b->code, "#pragma unroll 1");
-    rsg_line(b->code, "for (u32 batch = 0; batch < %d; batch++) {", batches_of(b->t));
-}
-
-void rsg_close_batches(const rsg_box_writer *b)
-{
-    if (batches_of(b->t) > 1)
-        rsg_line(b->code, "}");
-}
-
-static const char *turn_of(const rsg_box_writer *b, const rsg_walk *walk)
-{
-    return batches_of(b->t) > 1 ? rsd_format(b->cx, "(batch * %d + turn)", rsg_turns_of(b, walk))
-                                : "turn";
-}
-
 /* Defines `first`, the number of the element that a thread's vector starts with. */
 static void write_first(const rsg_box_writer *b, const rsg_walk *walk)
 {
-    const char *place = rsd_format(b->cx, "%s * %d + thread", turn_of(b, walk), RSG_THREADS);
+    const char *place = rsd_format(b->cx, "turn * %d + thread", RSG_THREADS);
     if (walk->lanes > 1)
         place = rsd_format(b->cx, "(%s) * %d", place, walk->lanes);
-    if (!walk->rotates && walk->places == walk->run) {
+    if (walk->places == walk->run) {
         rsg_define(b->code, "const u32", "first", place);
         return;
     }
     rsg_define(b->code, "const u32", "place", place);
     rsg_define(b->code, "const u32", "run",
                rsd_format(b->cx, "place / %d * %d", walk->places, walk->run));
-    place = "place";
-    if (walk->rotates) {
-        rsg_indices start = write_indices(b, walk, 'k', "run", walk->run);
-        rsg_define(b->code, "const u32", "phase",
-                   rsd_format(b->cx, "(u32)((%s) / %d %% %d)",
-                              strided_address(b, &start, walk->side), b->t->width[walk->side],
-                              walk->places));
-        place = rsd_format(b->cx, "(place + %d - phase)", walk->places);
-    }
-    rsg_define(b->code, "const u32", "step", rsd_format(b->cx, "%s %% %d", place, walk->places));
+    rsg_define(b->code, "const u32", "step", rsd_format(b->cx, "place %% %d", walk->places));
     rsg_define(b->code, "const u32", "first", "run + step");
 }
 
@@ -193,10 +158,9 @@ static rsg_indices write_place_in_row(const rsg_box_writer *b, const rsg_walk *w
     /* Where each turn takes whole rows, the compiler is shown that the step never changes. */
     const bool is_regular = RSG_THREADS % threads == 0;
     const char *place =
-        is_regular ? "thread"
-                   : rsd_format(b->cx, "(%s * %d + thread)", turn_of(b, walk), RSG_THREADS);
+        is_regular ? "thread" : rsd_format(b->cx, "(turn * %d + thread)", RSG_THREADS);
     rsg_define(b->code, "const u32", "row",
-               rsg_add_term(b->cx, rsd_format(b->cx, "%s / %d", place, threads), turn_of(b, walk),
+               rsg_add_term(b->cx, rsd_format(b->cx, "%s / %d", place, threads), "turn",
                             is_regular ? RSG_THREADS / threads : 0));
     rsg_define(b->code, "const u32", "step",
                rsg_add_term(b->cx, "", rsd_format(b->cx, "%s %% %d", place, threads), walk->lanes));
@@ -217,7 +181,7 @@ static rsg_indices write_place_in_row(const rsg_box_writer *b, const rsg_walk *w
             rsd_format(b->cx, "head + step - %d + (step < %d ? 0 : in_vectors)", lanes, lanes));
     }
     *beyond = rsd_format(b->cx, "%s >= length", rsg_add_number(b->cx, "along", walk->lanes - 1));
-    if (has_idle_threads(b, walk))
+    if (has_idle_threads(walk))
         *beyond = rsg_join(b->cx, *beyond, " || ", rsd_format(b->cx, "row >= %d", rows.size));
     return write_indices_in_row(b, walk, 'i', "along", start);
 }
@@ -228,7 +192,7 @@ static rsg_indices write_place_in_tile(const rsg_box_writer *b, const rsg_walk *
 {
     write_first(b, walk);
     *beyond = walk->places > walk->run ? rsd_format(b->cx, "step >= %d", walk->run) : "";
-    if (walk->size % walk->run != 0 || has_idle_threads(b, walk))
+    if (walk->size % walk->run != 0 || has_idle_threads(walk))
         *beyond = rsg_join(b->cx, *beyond, " || ", rsd_format(b->cx, "first >= %d", walk->size));
     return write_indices(b, walk, 'i', "first", 1);
 }
@@ -238,7 +202,7 @@ rsg_indices rsg_open_turns(const rsg_box_writer *b, const rsg_walk *walk)
     const rsg_tiling *t = b->t;
     const bool by_rows = walk->row_digits > 0;
     const char *beyond;
-    rsg_open_loop(b, "turn", rsg_turns_of(b, walk));
+    rsg_open_loop(b, "turn", rsg_turns_of(walk));
     rsg_indices at = (by_rows ? write_place_in_row : write_place_in_tile)(b, walk, &beyond);
     for (int i = 0; i < t->axis_count; i++) {
         if (t->axes[i].count % t->axes[i].tile != 0 &&

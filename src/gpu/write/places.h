@@ -1,8 +1,7 @@
 /*
  * Writes the loops and the index arithmetic by which a thread finds its elements of a tile. The
  * code's names: `o2` is the tile's origin on axis 2, and `i2` a thread's index from there; `j2` is
- * a lane's, and `k2` that of a run's start. `from`, `to` and `p3` are the operands' addresses at
- * the origin.
+ * a lane's. `from`, `to` and `p3` are the operands' addresses at the origin.
  */
 #ifndef RSG_WRITE_PLACES_H
 #define RSG_WRITE_PLACES_H
@@ -25,11 +24,9 @@ void rsg_write_origin(const rsg_box_writer *b);
 const char *rsg_address_of(const rsg_box_writer *b, const rsg_indices *at, int operand);
 
 void rsg_open_loop(const rsg_box_writer *b, const char *name, int count);
-void rsg_open_batches(const rsg_box_writer *b);
-void rsg_close_batches(const rsg_box_writer *b);
 
-/* The vectors that a thread takes in one batch. */
-int rsg_turns_of(const rsg_box_writer *b, const rsg_walk *walk);
+/* The vectors that a thread takes. */
+int rsg_turns_of(const rsg_walk *walk);
 
 /* Opens the loop over a thread's vectors, which skips those that lie beyond the box. */
 rsg_indices rsg_open_turns(const rsg_box_writer *b, const rsg_walk *walk);

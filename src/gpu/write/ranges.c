@@ -3,7 +3,9 @@
 #include "gpu/write/writer.h"
 
 enum {
-    MERGED_BY_THREAD = 64,
+    MOST_TURNS = 32, /* of a thread, each with one piece */
+    LEAST_TURNS = 4, /* of a thread that has a team, so that its loads are under way together */
+    LARGEST_TEAM = 32,
     LONG_RUN = 8, /* elements; along these, neighbouring threads can read neighbours */
     RANGE_BYTES = 2 * sizeof(int32_t)
 };
@@ -13,19 +15,31 @@ typedef struct reduction {
     const rsd_recoder *recoder;
     rsd_groups groups;
     bool reads_values;
-    int64_t size, slices;  /* of a group */
-    bool slices_are_inner; /* in the threads' order, which is also that of their results */
+    int lanes;             /* the neighbours in a piece, which one load takes */
+    int64_t size, slices;  /* of a group; the size counts pieces */
+    int team;              /* the threads that share a slice */
+    bool slices_are_inner; /* in the teams' order, which is also that of their results */
 } reduction;
 
-static reduction reduction_of(const rsd_recoder *recoder, rsd_groups groups, bool reads_values)
+static reduction reduction_of(const rsd_recoder *recoder, rsd_groups groups, bool reads_values,
+                              int alignment)
 {
-    const int64_t size = rsd_shape_size((rsd_shape){groups.rank, groups.block});
-    return (reduction){recoder,
-                       groups,
-                       reads_values,
-                       size,
-                       rsd_ceil_div(size, MERGED_BY_THREAD),
-                       groups.block[groups.rank - 1] >= LONG_RUN};
+    const int inner = groups.rank - 1, width = rsd_width(recoder->dtype);
+    reduction r = {recoder,    groups,    reads_values,
+                   .lanes = 1, .team = 1, .slices_are_inner = groups.block[inner] >= LONG_RUN};
+    if (reads_values && alignment > width)
+        r.lanes =
+            (int)rsd_gcd(alignment / width, rsd_gcd(groups.extent[inner], groups.block[inner]));
+    r.size = rsd_shape_size((rsd_shape){groups.rank, groups.block}) / r.lanes;
+    while (r.slices_are_inner && r.team < LARGEST_TEAM && r.size >= 2 * r.team * LEAST_TURNS)
+        r.team *= 2;
+    r.slices = rsd_ceil_div(r.size, r.team * MOST_TURNS);
+    return r;
+}
+
+static int teams_in_block(const reduction *r)
+{
+    return RSG_THREADS / r->team;
 }
 
 /* The ranges that a reduction has written, as groups of their own. */
@@ -40,52 +54,72 @@ static rsd_groups groups_after(rsd_context *cx, const reduction *r)
     return groups;
 }
 
-/* Defines `at`, the row-major index of the group's element `e`, or skips one past a ragged end. */
+/* An index past the end takes the last piece again. That changes no range, and needs no branch. */
+static void define_below(rsg_writer *w, const char *name, const char *index, int64_t reach,
+                         int64_t end)
+{
+    const long long last = end - 1;
+    rsg_define(w->code, "const index_t", name,
+               reach > end ? rsd_format(w->cx, "%s < %lld ? %s : %lld", index, last, index, last)
+                           : index);
+}
+
+/* Defines `at`, the row-major index of the group's piece `e`. */
 static void write_index(rsg_writer *w, const reduction *r)
 {
     const rsd_groups *groups = &r->groups;
     const char *sum = "";
     int64_t stride = 1, groups_below = 1, below = 1;
     for (int i = groups->rank - 1; i >= 0; i--) {
+        const int lanes = i == groups->rank - 1 ? r->lanes : 1;
+        const int64_t block = groups->block[i] / lanes, extent = groups->extent[i] / lanes;
         const char *name = rsd_format(w->cx, "i%d", i), *index = "";
         if (groups->counts[i] > 1)
             index = rsg_add_term(
                 w->cx, "",
                 rsg_digit_of(w->cx, "group", groups_below, groups->counts[i], groups->count),
-                groups->block[i]);
-        if (groups->block[i] > 1)
-            index = rsg_add_term(w->cx, index,
-                                 rsg_digit_of(w->cx, "e", below, groups->block[i], r->size), 1);
-        rsg_define(w->code, "const index_t", name, rsg_sum(index));
-        if (groups->counts[i] * groups->block[i] > groups->extent[i]) {
-            rsg_line(w->code, "if (%s >= %lld)", name, (long long)groups->extent[i]);
-            rsg_line(w->code, "    continue;");
-        }
+                block);
+        if (block > 1)
+            index = rsg_add_term(w->cx, index, rsg_digit_of(w->cx, "e", below, block, r->size), 1);
+        define_below(w, name, rsg_sum(index), groups->counts[i] * block, extent);
         sum = rsg_add_term(w->cx, sum, name, stride);
-        stride *= groups->extent[i];
+        stride *= extent;
         groups_below *= groups->counts[i];
-        below *= groups->block[i];
+        below *= block;
     }
     rsg_define(w->code, "const index_t", "at", sum);
 }
 
-static void write_merging(rsg_writer *w, const reduction *r)
+static void write_piece_of_values(rsg_writer *w, const reduction *r)
 {
     rsg_code *code = w->code;
-    const int width = rsd_width(r->recoder->dtype);
-    rsg_line(code, "for (index_t e = slice; e < %lld; e += %lld) {", (long long)r->size,
-             (long long)r->slices);
+    const int width = rsd_width(r->recoder->dtype), bytes = r->lanes * width;
+    const char *type = rsg_type_of(bytes);
+    rsg_line(code, "union { %s whole; i%d lanes[%d]; } piece;", type, 8 * width, r->lanes);
+    if (r->lanes > 1)
+        rsg_line(code, "piece.whole = SOURCE(%s, at * %d);", type, bytes);
+    else
+        rsg_line(code, "piece.whole = load_unit(source, at * %d);", bytes);
+    rsg_line(code, "for (int lane = 0; lane < %d; lane++)", r->lanes);
+    rsg_line(code, "    widen(&low, &high, key_of(piece.lanes[lane]), key_of(piece.lanes[lane]));");
+}
+
+static void write_turns(rsg_writer *w, const reduction *r)
+{
+    rsg_code *code = w->code;
+    const long long step = r->slices * r->team, turns = rsd_ceil_div(r->size, step);
+    rsg_line(code, "#pragma unroll %d", 2 * LEAST_TURNS);
+    rsg_line(code, "for (index_t turn = 0; turn < %lld; turn++) {", turns);
+    define_below(
+        w, "e",
+        rsd_format(w->cx, "turn * %lld + slice * %d + thread %% %d", step, r->team, r->team),
+        turns * step, r->size);
     write_index(w, r);
-    if (r->reads_values) {
-        rsg_line(code,
-                 "const i32 lowest = key_of((i%d)load_unit(source, at * %d)), highest = lowest;",
-                 8 * width, width);
-    } else {
-        rsg_line(code, "const i32 lowest = SOURCE(i32, at * %d);", RANGE_BYTES);
-        rsg_line(code, "const i32 highest = SOURCE(i32, at * %d + 4);", RANGE_BYTES);
-    }
-    rsg_line(code, "low = lowest < low ? lowest : low;");
-    rsg_line(code, "high = highest > high ? highest : high;");
+    if (r->reads_values)
+        write_piece_of_values(w, r);
+    else
+        rsg_line(code, "widen(&low, &high, SOURCE(i32, at * %d), SOURCE(i32, at * %d + 4));",
+                 RANGE_BYTES, RANGE_BYTES);
     rsg_line(code, "}");
 }
 
@@ -143,41 +177,80 @@ static void write_helpers(rsg_writer *w, const reduction *r)
     rsg_line(
         w->code,
         "FUNCTION int is_finite(f32 x) { return (bits_of_f32(x) & 0x7FFFFFFF) < 0x7F800000; }");
+    rsg_line(w->code, "FUNCTION void widen(i32 *low, i32 *high, i32 lowest, i32 highest)");
+    rsg_line(w->code, "{");
+    rsg_line(w->code, "*low = lowest < *low ? lowest : *low;");
+    rsg_line(w->code, "*high = highest > *high ? highest : *high;");
+    rsg_line(w->code, "}");
+    /* With one more place in a row than there are teams, a team's members lie in different banks.
+     */
+    rsg_line(w->code, "#define RANGE(team, member) ((%si32 *)tile + 2 * ((member) * %d + (team)))",
+             w->dialect->local, teams_in_block(r) + 1);
+}
+
+/* Opens a function for the slice of the block's team with that `number`, unless there is none. */
+static void start_slice_function(rsg_writer *w, const reduction *r, const char *name,
+                                 const char *number)
+{
+    rsg_code *code = w->code;
+    const long long count = r->groups.count, all = count * r->slices;
+    rsg_blank_line(code);
+    rsg_line(code, "FUNCTION void %s(%s, %suint4 *tile, index_t block, u32 thread)", name,
+             w->declared, w->dialect->local);
+    rsg_line(code, "{");
+    rsg_line(code, "const u32 team = %s;", number);
+    rsg_line(code, "const index_t n = block * %d + team;", teams_in_block(r));
+    rsg_line(code, "if (team >= %d || n >= %lld)", teams_in_block(r), all);
+    rsg_line(code, "    return;");
+    rsg_define(code, "const index_t", "group",
+               rsg_digit_of(w->cx, "n", r->slices_are_inner ? r->slices : 1, count, all));
+    rsg_define(code, "const index_t", "slice",
+               rsg_digit_of(w->cx, "n", r->slices_are_inner ? 1 : count, r->slices, all));
+    rsg_line(code, "i32 low = 0x7FFFFFFF, high = -0x7FFFFFFF - 1;");
+}
+
+/* Each thread leaves the range of its own pieces in shared memory. */
+static void write_reading(rsg_writer *w, const reduction *r)
+{
+    start_slice_function(w, r, "read_pieces", rsd_format(w->cx, "thread / %d", r->team));
+    if (r->recoder->input.bytes > 0)
+        write_turns(w, r);
+    rsg_line(w->code, "RANGE(team, thread %% %d)[0] = low;", r->team);
+    rsg_line(w->code, "RANGE(team, thread %% %d)[1] = high;", r->team);
+    rsg_line(w->code, "}");
+}
+
+/* Then one thread for each team merges those. */
+static void write_merging(rsg_writer *w, const reduction *r)
+{
+    rsg_code *code = w->code;
+    start_slice_function(w, r, "merge_team", "thread");
+    rsg_line(code, "for (u32 member = 0; member < %d; member++)", r->team);
+    rsg_line(code, "    widen(&low, &high, RANGE(team, member)[0], RANGE(team, member)[1]);");
+    if (r->slices > 1) {
+        rsg_line(code, "DESTINATION(i32, n * %d) = low;", RANGE_BYTES);
+        rsg_line(code, "DESTINATION(i32, n * %d + 4) = high;", RANGE_BYTES);
+    } else {
+        write_figures(w, r);
+    }
+    rsg_line(code, "}");
 }
 
 static rsg_program write_reduction(rsd_context *cx, const rsg_request *request, const reduction *r)
 {
-    const long long count = r->groups.count, slices = r->slices, threads = count * slices;
     rsg_writer w = rsg_new_writer(cx, request);
-    rsg_code *code = w.code;
     w.wide = rsd_max(r->recoder->input.bytes, RSD_GROUP_FIGURES * rsg_figure_bytes(r->recoder)) >
              INT32_MAX / 2;
     w.program.needs |= RSG_NEEDS_SUBNORMALS | RSG_NEEDS_DIVISION;
-    w.program.blocks = rsd_ceil_div(threads, RSG_THREADS);
+    w.program.blocks = rsd_ceil_div(r->groups.count * r->slices, teams_in_block(r));
     rsg_start_kernel(&w);
     write_helpers(&w, r);
-
-    rsg_blank_line(code);
-    rsg_line(code, "FUNCTION void reduce(%s, index_t n)", w.declared);
-    rsg_line(code, "{");
-    rsg_line(code, "if (n >= %lld)", threads);
-    rsg_line(code, "    return;");
-    rsg_define(code, "const index_t", "group",
-               rsg_digit_of(cx, "n", r->slices_are_inner ? slices : 1, count, threads));
-    rsg_define(code, "const index_t", "slice",
-               rsg_digit_of(cx, "n", r->slices_are_inner ? 1 : count, slices, threads));
-    rsg_line(code, "i32 low = 0x7FFFFFFF, high = -0x7FFFFFFF - 1;");
-    if (r->recoder->input.bytes > 0)
-        write_merging(&w, r);
-    if (slices > 1) {
-        rsg_line(code, "DESTINATION(i32, n * %d) = low;", RANGE_BYTES);
-        rsg_line(code, "DESTINATION(i32, n * %d + 4) = high;", RANGE_BYTES);
-    } else {
-        write_figures(&w, r);
-    }
-    rsg_line(code, "}");
-    const char *call = rsd_format(cx, "reduce(%s, block * %d + thread);", w.passed, RSG_THREADS);
-    return rsg_finish_kernel(&w, (rsg_calls){.last = call});
+    write_reading(&w, r);
+    write_merging(&w, r);
+    const char *arguments = rsd_format(cx, "(%s, tile, block, thread);", w.passed);
+    return rsg_finish_kernel(&w, (rsg_calls){(int64_t)(RSG_THREADS + r->team) * RANGE_BYTES,
+                                             rsg_join(cx, "read_pieces", "", arguments),
+                                             rsg_join(cx, "merge_team", "", arguments)});
 }
 
 /* The writer takes its widths and its conversions from a job. */
@@ -198,18 +271,20 @@ void rsg_add_ranges(rsd_context *cx, const rsg_request *common, const rsg_measur
     const rsg_end figures = {{.kind = RSG_WORKSPACE}, measurement->figures_at};
     rsg_end from =
         recoder->input.bytes > 0 ? measurement->input : (rsg_end){.buffer.kind = RSG_NO_BUFFER};
-    reduction r = reduction_of(recoder, recoder->groups, true);
-    while (r.groups.count > 0) {
-        const int64_t ranges = rsd_product(cx, r.groups.count * r.slices, RANGE_BYTES);
-        const rsg_end to = r.slices > 1 ? rsg_take_workspace(cx, route, ranges) : figures;
+    rsd_groups groups = recoder->groups;
+    for (bool reads_values = true; groups.count > 0; reads_values = false) {
         rsg_request request = *common;
         request.job = widening_job(cx, recoder->dtype);
         rsg_set_end(&request, RSD_SOURCE, from);
+        const reduction r =
+            reduction_of(recoder, groups, reads_values, request.alignment[RSD_SOURCE]);
+        const int64_t ranges = rsd_product(cx, groups.count * r.slices, RANGE_BYTES);
+        const rsg_end to = r.slices > 1 ? rsg_take_workspace(cx, route, ranges) : figures;
         rsg_set_end(&request, RSD_DESTINATION, to);
         rsg_add_launch(cx, route, write_reduction(cx, &request, &r));
         if (r.slices == 1)
             return;
         from = to;
-        r = reduction_of(recoder, groups_after(cx, &r), false);
+        groups = groups_after(cx, &r);
     }
 }

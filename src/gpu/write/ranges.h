@@ -1,7 +1,7 @@
 /*
- * The launches that find each group's range, and from that its scale. A thread merges at most 64
- * values, so a larger group is first cut into slices, and the next launch merges their ranges.
- * Ranges are of keys (kernels/codecs/codecs.h), so the order of that changes no bit.
+ * The launches that find each group's range, and from that its scale. A team of up to 32 threads
+ * merges one slice of a group. A large group has several slices, and the next launch merges their
+ * ranges. Ranges are of keys (kernels/codecs/codecs.h), so the order of that changes no bit.
  */
 #ifndef RSG_WRITE_RANGES_H
 #define RSG_WRITE_RANGES_H

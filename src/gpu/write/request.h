@@ -9,6 +9,8 @@
 enum {
     RSG_THREADS = 256, /* in a block */
     RSG_VECTOR = 16,   /* bytes in the widest access */
+    RSG_WORD = 4,      /* bytes in the narrowest with which a warp takes a whole line */
+    RSG_LINE = 128,    /* bytes */
     RSG_GRAIN =
         256, /* bytes that arrays in the workspace, and shifts of a buffer, are aligned to */
     RSG_MAX_ARGUMENTS = 128

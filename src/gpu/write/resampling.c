@@ -3,6 +3,11 @@
 #include "gpu/write/pixels.h"
 #include "gpu/write/taps.h"
 
+enum {
+    ROWS_OF_THREAD = 4, /* they share the horizontal taps, and their loads are under way together */
+    MOST_UNROLLED_TAPS = 16 /* of a pixel */
+};
+
 /*
  * One axis of an arithmetic, as in kernels/portable/pictures.c. The expressions are of the `sum`,
  * the bits of a `value`, and the `word` of its weight. The other names are of the header's words.
@@ -141,6 +146,14 @@ static void write_weight(rsg_writer *w, const pass *p, int axis, rsd_arithmetic 
                is_wide ? rsd_format(w->cx, "%s | (u64)%s << 32", low, high) : low);
 }
 
+static bool unrolls_taps(const pass *p)
+{
+    int64_t taps = 1;
+    for (int axis = 0; axis < 2; axis++)
+        taps *= p->has_taps[axis] ? p->taps->width[axis] : 1;
+    return taps <= MOST_UNROLLED_TAPS;
+}
+
 static function write_weighing(rsg_writer *w, const pass *p, int axis, rsd_arithmetic arithmetic,
                                function input)
 {
@@ -161,15 +174,25 @@ static function write_weighing(rsg_writer *w, const pass *p, int axis, rsd_arith
     rsg_line(code, "%s sums[%d];", rule->type, lanes);
     rsg_line(code, "for (int lane = 0; lane < %d; lane++)", lanes);
     rsg_line(code, "    sums[lane] = %s;", rule->start);
-    rsg_line(code, "for (index_t k = 0; k < %s; k++) {", rule->has_two_taps ? "2" : "count");
+    /* In a loop of a fixed length, the taps that a pixel lacks lie on its last one. */
+    const bool is_fixed = rule->has_two_taps || unrolls_taps(p);
+    if (is_fixed) {
+        rsg_line(code, "#pragma unroll");
+        rsg_line(code, "for (index_t k = 0; k < %lld; k++) {",
+                 rule->has_two_taps ? 2 : (long long)p->taps->width[axis]);
+    } else {
+        rsg_line(code, "for (index_t k = 0; k < count; k++) {");
+    }
     rsg_line(code, "%s values[%d];", input.type, lanes);
-    write_call(w, input, axis, rule->has_two_taps ? "first + k * (count - 1)" : "first + k",
-               "values");
+    write_call(w, input, axis,
+               is_fixed ? "first + (k == 0 || k < count ? k : count - 1)" : "first + k", "values");
     write_weight(w, p, axis, arithmetic);
     rsg_line(code, "for (int lane = 0; lane < %d; lane++) {", lanes);
     rsg_line(code, "const %s sum = sums[lane];", rule->type);
     rsg_line(code, "const %s value = values[lane];", input.type);
-    rsg_line(code, "sums[lane] = %s;", rule->step);
+    rsg_line(code, "sums[lane] = %s;",
+             is_fixed && !rule->has_two_taps ? rsd_format(w->cx, "k < count ? %s : sum", rule->step)
+                                             : rule->step);
     rsg_line(code, "}");
     rsg_line(code, "}");
     rsg_line(code, "for (int lane = 0; lane < %d; lane++) {", lanes);
@@ -192,10 +215,10 @@ static const char *write_axes(rsg_writer *w, const pass *p, rsd_arithmetic arith
     return last.name;
 }
 
-/* Returns the statement that makes `pixel`. Crops may differ in their arithmetic. */
+/* Returns the statement that makes a `row`'s pixel. Crops may differ in their arithmetic. */
 static const char *write_arithmetics(rsg_writer *w, const pass *p)
 {
-    const char *arguments = rsd_format(w->cx, "(%s, table, top, y, x, pixel);", w->passed);
+    const char *arguments = rsd_format(w->cx, "(%s, table, top, y, x, pixels[row]);", w->passed);
     if (p->taps->arithmetics == 0)
         return rsg_join(w->cx, write_axes(w, p, RSD_ARITHMETIC_COUNT), "", arguments);
     const char *statement = NULL;
@@ -204,7 +227,7 @@ static const char *write_arithmetics(rsg_writer *w, const pass *p)
             continue;
         const char *call = rsg_join(w->cx, write_axes(w, p, (rsd_arithmetic)i), "", arguments);
         statement = !statement ? call
-                               : rsd_format(w->cx, "if (TABLE(%d) == %d) %s\n    else %s",
+                               : rsd_format(w->cx, "if (TABLE(%d) == %d) %s\n        else %s",
                                             RSG_TAPS_ARITHMETIC, i, call, statement);
     }
     return statement;
@@ -219,43 +242,95 @@ static void write_store(rsg_writer *w, const rsd_resampler *r, rsg_lanes lanes)
 {
     if (!has_byte_pixels(r)) {
         rsg_line(w->code, "for (int lane = 0; lane < %d; lane++)", lanes.count);
-        rsg_line(w->code, "    DESTINATION(%s, (n * %d + lane) * %d) = pixel[lane];",
+        rsg_line(w->code, "    DESTINATION(%s, (at * %d + lane) * %d) = pixels[row][lane];",
                  rsg_type_of(lanes.width), lanes.count, lanes.width);
         return;
     }
-    const char *word = "pixel[0]";
+    const char *word = "pixels[row][0]";
     for (int lane = 1; lane < lanes.count; lane++)
-        word = rsd_format(w->cx, "%s | (u32)pixel[%d] << %d", word, lane, 8 * lane);
-    rsg_line(w->code, "DESTINATION(u32, n * %d) = %s;", RSD_PIXEL_BYTES, word);
+        word = rsd_format(w->cx, "%s | (u32)pixels[row][%d] << %d", word, lane, 8 * lane);
+    rsg_line(w->code, "DESTINATION(u32, at * %d) = %s;", RSD_PIXEL_BYTES, word);
 }
 
-static void write_thread(rsg_writer *w, const pass *p, int64_t threads, const char *statement)
+/* A thread takes one column of a band of rows, or one unit of each pixel there. */
+typedef struct bands {
+    int64_t rows, in_image, across, threads;
+} bands;
+
+static bands bands_of(const pass *p)
 {
-    static const char *const names[] = {[RSD_IMAGE] = "image", [RSD_ROW] = "y", [RSD_COLUMN] = "x"};
+    const int64_t *count = p->patch.count;
+    bands b = {rsd_min(ROWS_OF_THREAD, count[RSD_ROW]),
+               .across = count[RSD_COLUMN] * lanes_of(p->resampler, p->taps).threads};
+    b.in_image = rsd_ceil_div(count[RSD_ROW], b.rows);
+    b.threads = count[RSD_IMAGE] * b.in_image * b.across;
+    return b;
+}
+
+/* Defines `y`, and `at` for its place in the patch. A short band takes its last row again. */
+static void open_rows(rsg_writer *w, const pass *p, bands b)
+{
+    rsd_context *cx = w->cx;
+    const long long last = p->patch.count[RSD_ROW] - 1;
+    rsg_line(w->code, "#pragma unroll");
+    rsg_line(w->code, "for (index_t row = 0; row < %lld; row++) {", (long long)b.rows);
+    rsg_define(w->code, "const index_t", "down",
+               b.in_image * b.rows > last + 1
+                   ? rsd_format(cx, "band + row < %lld ? band + row : %lld", last, last)
+                   : "band + row");
+    rsg_define(w->code, "const index_t", "y", rsg_add_number(cx, "down", p->patch.first[RSD_ROW]));
+    rsg_define(
+        w->code, "const index_t", "at",
+        rsd_format(cx, "(nth * %lld + down) * %lld + across", last + 1, (long long)b.across));
+}
+
+static void write_origin(rsg_writer *w, const pass *p, bands b)
+{
     rsd_context *cx = w->cx;
     rsg_code *code = w->code;
     const rsd_resampler *r = p->resampler;
+    const int64_t *first = p->patch.first, *count = p->patch.count;
     const rsg_lanes lanes = lanes_of(r, p->taps);
-    rsg_blank_line(code);
-    rsg_line(code, "FUNCTION void resample(%s, index_t n)", w->declared);
-    rsg_line(code, "{");
-    rsg_line(code, "if (n >= %lld)", (long long)threads);
-    rsg_line(code, "    return;");
-    int64_t below = lanes.threads;
-    for (int place = RSD_COLUMN; place >= RSD_IMAGE; below *= p->patch.count[place--])
-        rsg_define(code, "const index_t", names[place],
-                   rsg_add_number(cx, rsg_digit_of(cx, "n", below, p->patch.count[place], threads),
-                                  p->patch.first[place]));
+    rsg_define(code, "const index_t", "across", rsg_digit_of(cx, "n", 1, b.across, b.threads));
+    rsg_define(
+        code, "const index_t", "band",
+        rsg_add_term(cx, "", rsg_digit_of(cx, "n", b.across, b.in_image, b.threads), b.rows));
+    rsg_define(code, "const index_t", "nth",
+               rsg_digit_of(cx, "n", b.across * b.in_image, count[RSD_IMAGE], b.threads));
+    rsg_define(code, "const index_t", "image", rsg_add_number(cx, "nth", first[RSD_IMAGE]));
+    rsg_define(
+        code, "const index_t", "x",
+        rsg_add_number(cx, rsg_digit_of(cx, "across", lanes.threads, count[RSD_COLUMN], b.across),
+                       first[RSD_COLUMN]));
     const char *crop = rsd_format(cx, "image / %lld", (long long)r->images);
     rsg_define(code, "const index_t", "table",
                r->crops ? rsg_add_term(cx, "", crop, p->taps->size) : "0");
     const char *top = rsg_top_of_image(cx, &p->rows, rsg_image_count(r));
     if (lanes.threads > 1)
-        top = rsg_add_term(cx, top, rsg_digit_of(cx, "n", 1, lanes.threads, threads), lanes.width);
+        top = rsg_add_term(cx, top, rsg_digit_of(cx, "across", 1, lanes.threads, b.across),
+                           lanes.width);
     rsg_define(code, "const index_t", "top", rsg_sum(top));
-    rsg_line(code, "%s pixel[%d];", rsg_type_of(lanes.width), lanes.count);
+}
+
+static void write_thread(rsg_writer *w, const pass *p, const char *statement)
+{
+    rsg_code *code = w->code;
+    const rsg_lanes lanes = lanes_of(p->resampler, p->taps);
+    const bands b = bands_of(p);
+    rsg_blank_line(code);
+    rsg_line(code, "FUNCTION void resample(%s, index_t n)", w->declared);
+    rsg_line(code, "{");
+    rsg_line(code, "if (n >= %lld)", (long long)b.threads);
+    rsg_line(code, "    return;");
+    write_origin(w, p, b);
+    rsg_line(code, "%s pixels[%lld][%d];", rsg_type_of(lanes.width), (long long)b.rows,
+             lanes.count);
+    open_rows(w, p, b);
     rsg_line(code, "%s", statement);
-    write_store(w, r, lanes);
+    rsg_line(code, "}");
+    open_rows(w, p, b);
+    write_store(w, p->resampler, lanes);
+    rsg_line(code, "}");
     rsg_line(code, "}");
 }
 
@@ -280,7 +355,6 @@ static rsg_end add_pass(rsd_context *cx, const rsg_request *common, const pass *
     rsg_set_end(&request, RSD_DESTINATION, made);
 
     rsg_writer w = rsg_new_writer(cx, &request);
-    const int64_t threads = pixels * lanes.threads;
     const rsg_planes planes = rsg_take_planes(&w, &p->rows);
     const int64_t first_word = w.program.parameter_count;
     if (!taps->words)
@@ -291,11 +365,11 @@ static rsg_end add_pass(rsd_context *cx, const rsg_request *common, const pass *
     w.wide = rsd_max(rsd_max(route->workspace_size, p->rows.reach), w.program.parameter_count) >
              INT32_MAX;
     w.program.needs |= needs_of(taps);
-    w.program.blocks = rsd_ceil_div(threads, RSG_THREADS);
+    w.program.blocks = rsd_ceil_div(bands_of(p).threads, RSG_THREADS);
     rsg_start_kernel(&w);
     write_helpers(&w, p, first_word);
     rsg_write_pixel_reader(&w, &p->rows, &planes, lanes);
-    write_thread(&w, p, threads, write_arithmetics(&w, p));
+    write_thread(&w, p, write_arithmetics(&w, p));
     const char *call = rsd_format(cx, "resample(%s, block * %d + thread);", w.passed, RSG_THREADS);
     rsg_add_launch(cx, route, rsg_finish_kernel(&w, (rsg_calls){.last = call}));
     return made;

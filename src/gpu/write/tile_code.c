@@ -40,7 +40,7 @@ static void transfer_vector(const rsg_box_writer *b, int side, const rsg_indices
 static void write_loads(const rsg_box_writer *b)
 {
     const rsg_walk *walk = &b->t->walk[RSD_SOURCE];
-    declare_vector(b, RSD_SOURCE, rsd_format(b->cx, "%s[%d]", loaded(b), rsg_turns_of(b, walk)));
+    declare_vector(b, RSD_SOURCE, rsd_format(b->cx, "%s[%d]", loaded(b), rsg_turns_of(walk)));
     rsg_indices at = rsg_open_turns(b, walk);
     transfer_vector(b, RSD_SOURCE, &at);
     rsg_line(b->code, "}");
@@ -194,13 +194,6 @@ static void open_function(const rsg_box_writer *b, const char *name, const char 
              tile);
     rsg_line(b->code, "{");
     rsg_write_origin(b);
-    rsg_open_batches(b);
-}
-
-static void close_function(const rsg_box_writer *b)
-{
-    rsg_close_batches(b);
-    rsg_line(b->code, "}");
 }
 
 static void write_box(const rsg_box_writer *b, int number, const char *tile)
@@ -211,12 +204,12 @@ static void write_box(const rsg_box_writer *b, int number, const char *tile)
         write_with_ends(b, RSD_SOURCE, write_loads);
     if (b->t->staged) {
         write_with_ends(b, RSD_SOURCE, write_fill_of_tile);
-        close_function(b);
+        rsg_line(b->code, "}");
         rsg_blank_line(b->code);
         open_function(b, rsd_format(b->cx, "write%d", number), tile);
     }
     write_with_ends(b, RSD_DESTINATION, write_stores);
-    close_function(b);
+    rsg_line(b->code, "}");
 }
 
 /* The statements that send each block to its box's function. */

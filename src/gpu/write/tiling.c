@@ -2,10 +2,10 @@
 #include "gpu/write/tiling.h"
 
 enum {
+    TILE_ELEMENTS = 16 * RSG_THREADS,
     TILE_BYTES = 16 << 10,
     WIDEST_UNIT = 8,
-    MOST_BATCHES = 4,
-    BLOCKS_TO_FILL_A_DEVICE = 512,
+    BLOCKS_TO_FILL_A_DEVICE = 1024,
     SHORTEST_PEELED_ROW = 256
 };
 
@@ -37,7 +37,7 @@ static void find_axes(rsd_context *cx, const rsd_job *job, const rsd_box *box, r
         rsd_loop loop = box->loops[i];
         t->axes[t->axis_count++] =
             (rsg_axis){loop.count, RSD_COPY(cx, int64_t, loop.stride, job->map.operand_count),
-                       i < inner ? (int)loop.count : 1, 0, 0};
+                       .tile = i < inner ? (int)loop.count : 1};
     }
     if (box->tail.length == 0)
         return;
@@ -46,7 +46,7 @@ static void find_axes(rsd_context *cx, const rsd_job *job, const rsd_box *box, r
         stride[RSD_DESTINATION] = box->tail.run;
         memmove(&t->axes[inner + 1], &t->axes[inner],
                 (size_t)(t->axis_count++ - inner) * sizeof(rsg_axis));
-        t->axes[inner++] = (rsg_axis){1, stride, 1, 0, 0};
+        t->axes[inner++] = (rsg_axis){1, stride, .tile = 1};
     }
     rsg_axis *last = &t->axes[inner - 1];
     last->padding = (int)(box->tail.length / last->stride[RSD_DESTINATION]);
@@ -132,6 +132,47 @@ static void order_axes(rsg_tiling *t)
         rsd_order_loops(loops, t->axis_count, RSD_SOURCE, t->order[RSD_SOURCE]);
 }
 
+/* A source's inner axis that runs backwards, as BGR's does, is read forwards where it can be. */
+static void read_forwards(rsd_context *cx, const rsd_job *job, rsg_tiling *t)
+{
+    const int inner = t->order[RSD_SOURCE][0], operands = job->map.operand_count;
+    rsg_axis *axis = &t->axes[inner];
+    if (inner == 0 || t->box->tail.length > 0 || axis->stride[RSD_SOURCE] != -t->width[RSD_SOURCE])
+        return;
+    rsd_box *box = RSD_COPY(cx, rsd_box, t->box, 1);
+    int64_t *stride = RSD_NEW(cx, int64_t, operands);
+    box->start = RSD_COPY(cx, int64_t, box->start, operands);
+    for (int s = 0; s < operands; s++) {
+        box->start[s] += (axis->count - 1) * axis->stride[s];
+        stride[s] = -axis->stride[s];
+    }
+    axis->stride = stride;
+    t->box = box;
+}
+
+static int64_t end_in_source(const rsg_tiling *t)
+{
+    int64_t end = t->box->start[RSD_SOURCE] + t->width[RSD_SOURCE];
+    for (const rsg_axis *axis = t->axes; axis < t->axes + t->axis_count; axis++)
+        end += rsd_max(axis->stride[RSD_SOURCE], 0) * (axis->count - 1);
+    return end;
+}
+
+/* Three channels of four are read with the fourth, if the last pixel's lies in the source too. */
+static void bridge_gap(const rsg_request *request, rsg_tiling *t)
+{
+    if (t->axis_count < 2 || t->packed[RSD_SOURCE] || t->box->indirection ||
+        t->box->tail.length > 0 || request->source_is_moved)
+        return;
+    rsg_axis *inner = &t->axes[t->order[RSD_SOURCE][0]];
+    const int64_t width = t->width[RSD_SOURCE];
+    const int64_t pixel = t->axes[t->order[RSD_SOURCE][1]].stride[RSD_SOURCE];
+    if (inner->count == 3 && inner->tile == 3 && inner->stride[RSD_SOURCE] == width &&
+        pixel == 4 * width && pixel <= RSG_VECTOR && t->box->start[RSD_SOURCE] % pixel == 0 &&
+        end_in_source(t) + width <= request->job->source->end_byte)
+        inner->gap = 1;
+}
+
 /* The first axis of a side that the tile does not cover, or NULL; and the bits up to its end. */
 static rsg_axis *frontier(rsg_tiling *t, int side, int64_t *bits)
 {
@@ -186,15 +227,18 @@ bool rsg_plan_tiling(const rsg_request *request, const rsd_box *box, rsd_context
     find_axes(cx, job, box, t);
     widen_units(cx, job, t);
     order_axes(t);
-    grow_tile(t, RSG_BATCH);
+    if (t->axis_count > 0)
+        read_forwards(cx, job, t);
+    grow_tile(t, TILE_ELEMENTS);
     if (rsg_walk_directly(t))
         return true;
     if (box->fill != 0)
         return false;
+    bridge_gap(request, t);
 
-    /* Each ragged run costs a sector more, so these are made as long as shared memory allows. */
-    if (t->blocks >= MOST_BATCHES * BLOCKS_TO_FILL_A_DEVICE &&
+    /* Each ragged run costs a sector more, so these are made longer. */
+    if (t->blocks >= 2 * BLOCKS_TO_FILL_A_DEVICE &&
         (rsg_is_ragged(t, RSD_SOURCE) || rsg_is_ragged(t, RSD_DESTINATION)))
-        grow_tile(t, MOST_BATCHES * RSG_BATCH);
+        grow_tile(t, 2 * TILE_ELEMENTS);
     return rsg_walk_in_stages(t);
 }

@@ -10,9 +10,8 @@
 
 enum {
     RSG_WARP = 32,
-    RSG_BANK = 4,                 /* bytes */
-    RSG_BATCH = 16 * RSG_THREADS, /* elements that a block holds in registers at once */
-    RSG_MAX_DIGITS = 16           /* a tile has at most 2^14 elements, and one axis may be split */
+    RSG_BANK = 4,       /* bytes */
+    RSG_MAX_DIGITS = 16 /* a tile has at most 2^13 elements, and one axis may be split */
 };
 
 typedef struct rsg_axis {
@@ -20,6 +19,7 @@ typedef struct rsg_axis {
     const int64_t *stride;
     int tile;
     int padding; /* indices after the last, which hold the tail's constant; the tile has all */
+    int gap;     /* indices after the last that are read too, for the sake of vectors */
     int slot;    /* its stride in shared memory, in elements, before the skew */
 } rsg_axis;
 
@@ -36,12 +36,8 @@ typedef struct rsg_walk {
     int lanes;
     int access; /* bytes; less than an element's if these are not aligned */
 
-    /*
-     * So that warps part between sectors, each `run` elements are given `places` places among the
-     * threads. If `rotates`, a place takes the element whose address on `side` is congruent to it.
-     */
+    /* So that warps part between sectors, each `run` elements have `places` among the threads. */
     int run, places;
-    bool rotates;
     int side;
 
     /*
@@ -101,7 +97,7 @@ double rsg_choose_skew(rsg_tiling *t, double enough);
 
 static inline int rsg_extent_in_tile(const rsg_axis *axis, int side)
 {
-    return axis->tile + (side == RSD_DESTINATION ? axis->padding : 0);
+    return axis->tile + (side == RSD_DESTINATION ? axis->padding : axis->gap);
 }
 
 static inline bool rsg_takes_tile_by_vectors(const rsg_tiling *t, int side)

@@ -1,10 +1,14 @@
 /*
- * The form in which a thread follows one element back through the chain, as rsd_trace_element does.
- * Elements are numbered by rising address, so the writes are coalesced. One that turns out to be
- * another job's, or in a pad with the mode keep, is left as it is.
+ * The form in which a thread follows its elements back through the chain, as rsd_trace_element
+ * does. Elements are numbered by rising address, so the writes are coalesced. One that turns out to
+ * be another job's, or in a pad with the mode keep, is left as it is.
  */
 #include "gpu/write/writer.h"
 #include "index/groups.h"
+
+enum {
+    ELEMENTS_OF_THREAD = 8 /* so that several loads are under way together */
+};
 
 typedef struct tracer {
     rsg_writer *w;
@@ -352,18 +356,59 @@ static int64_t grain_of(int64_t origin, rsd_shape shape, const int64_t *strides)
     return grain;
 }
 
-rsg_calls rsg_write_trace(rsg_writer *w)
+/* Whether each unit's address follows the last one's. */
+static bool is_dense(const rsg_writer *w)
 {
     const rsd_window *window = w->request->window;
-    const restride_layout *source = w->job->source;
-    long long count = unit_count(w);
-    int64_t grain[2];
-    grain[RSD_DESTINATION] = grain_of(window->origin, window->size, window->strides);
-    grain[RSD_SOURCE] = source ? grain_of(source->origin, source->chain.shape, source->strides) : 0;
-    rsg_write_unit_access(w, grain);
-    write_value_function(w);
-    write_address_function(w);
+    const int64_t width = w->job->destination->element.width;
+    int64_t reach = width;
+    for (int i = 0; i < window->size.rank; i++) {
+        if (window->strides[i] < 0)
+            return false;
+        reach += window->strides[i] * (window->size.extent[i] - 1);
+    }
+    return reach == width * rsd_checked_size(w->cx, window->size);
+}
 
+int rsg_bytes_of_traced_store(const rsg_writer *w)
+{
+    const rsd_element element = w->job->destination->element;
+    const int bytes = (int)rsd_max(rsd_unit_width(element), RSG_WORD);
+    const bool is_aligned = w->request->alignment[RSD_DESTINATION] >= bytes &&
+                            w->request->window->origin % (bytes << element.packed) == 0;
+    return is_aligned && is_dense(w) && !may_leave_elements(w) ? bytes : 0;
+}
+
+/* A block's whole share of a dense destination. Each warp's store is of neighbouring words. */
+static void write_words_function(rsg_writer *w)
+{
+    rsg_code *code = w->code;
+    const rsd_element element = w->job->destination->element;
+    const int word = 8 * rsg_bytes_of_traced_store(w),
+              bits = element.packed ? 4 : 8 * rsd_unit_width(element);
+    const int lanes = word / bits, turns = ELEMENTS_OF_THREAD / lanes;
+    const char *type = rsg_type_of(word / 8);
+    rsg_blank_line(code);
+    rsg_line(code, "FUNCTION void write_words(%s, index_t block, u32 thread)", w->declared);
+    rsg_line(code, "{");
+    rsg_line(code, "const index_t first = block * %d + thread;", turns * RSG_THREADS);
+    rsg_line(code, "%s words[%d] = {0};", type, turns);
+    rsg_line(code, "#pragma unroll");
+    rsg_line(code, "for (u32 i = 0; i < %d; i++) {", turns * lanes);
+    rsg_line(code, "const index_t n = (first + i / %d * %d) * %d + i %% %d;", lanes, RSG_THREADS,
+             lanes, lanes);
+    rsg_line(code, "words[i / %d] |= (%s)(value_of(%s, n)%s) << i %% %d * %d;", lanes, type,
+             w->passed, element.packed ? " & 15" : "", lanes, bits);
+    rsg_line(code, "}");
+    rsg_line(code, "#pragma unroll");
+    rsg_line(code, "for (u32 turn = 0; turn < %d; turn++)", turns);
+    rsg_line(code, "    DESTINATION(%s, %lld + (first + turn * %d) * %d) = words[turn];", type,
+             (long long)w->request->window->origin >> element.packed, RSG_THREADS, word / 8);
+    rsg_line(code, "}");
+}
+
+static void write_element_function(rsg_writer *w, long long count)
+{
     rsg_blank_line(w->code);
     rsg_line(w->code, "FUNCTION void write_element(%s, index_t n)", w->declared);
     rsg_line(w->code, "{");
@@ -374,8 +419,32 @@ rsg_calls rsg_write_trace(rsg_writer *w)
     else
         rsg_line(w->code, "%sstore_unit(destination, address_of(n), x);", write_value(w, "n"));
     rsg_line(w->code, "}");
-    w->program.blocks = rsd_ceil_div(count, RSG_THREADS);
-    return (rsg_calls){
-        0, NULL,
-        rsd_format(w->cx, "write_element(%s, block * %d + thread);", w->passed, RSG_THREADS)};
+}
+
+rsg_calls rsg_write_trace(rsg_writer *w)
+{
+    const rsd_window *window = w->request->window;
+    const restride_layout *source = w->job->source;
+    const long long count = unit_count(w), share = ELEMENTS_OF_THREAD * RSG_THREADS;
+    int64_t grain[2];
+    grain[RSD_DESTINATION] = grain_of(window->origin, window->size, window->strides);
+    grain[RSD_SOURCE] = source ? grain_of(source->origin, source->chain.shape, source->strides) : 0;
+    rsg_write_unit_access(w, grain);
+    write_value_function(w);
+    write_address_function(w);
+    write_element_function(w, count);
+
+    /* The blocks that write words come first. In the rest, each thread has one element. */
+    const long long in_words = rsg_bytes_of_traced_store(w) > 0 ? count / share : 0;
+    w->program.blocks = in_words + rsd_ceil_div(count - in_words * share, RSG_THREADS);
+    const char *first = rsg_add_number(w->cx, rsd_format(w->cx, "block * %d", RSG_THREADS),
+                                       in_words * (share - RSG_THREADS));
+    const char *call = rsd_format(w->cx, "write_element(%s, %s + thread);", w->passed, first);
+    if (in_words == 0)
+        return (rsg_calls){.last = call};
+    write_words_function(w);
+    return (rsg_calls){.last = rsd_format(w->cx,
+                                          "if (block < %lld)\n        write_words(%s, block, "
+                                          "thread);\n    else\n        %s",
+                                          in_words, w->passed, call)};
 }

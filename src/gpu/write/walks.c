@@ -3,8 +3,6 @@
 
 enum {
     SECTOR = 32,
-    LINE = 128,
-    WORD = 4,
     SHORTEST_SHIFTED_ROW = 64, /* bytes; the two ends of a row cost as much as 8 words */
     NARROWEST_DIRECT = 8 /* bytes; below it, a pass through shared memory may buy wider accesses */
 };
@@ -66,47 +64,29 @@ static rsg_walk walk_of(const rsg_tiling *t, int side, const int *order, int mos
     return walk;
 }
 
-/*
- * Rotates ragged runs that take several warps, if at most an eighth more places make whole sectors.
- * One warp then has both ends of a run, and no sector is touched twice.
- */
-static void align_warps(const rsg_tiling *t, const int *order, rsg_walk *walk)
-{
-    int side = walk->side, width = t->width[side];
-    run r = run_of(t, side, order);
-    int64_t places = rsd_round_up(r.length, SECTOR / width);
-    if (!splits_sectors(t, side, r) || t->alignment[side] < RSG_VECTOR || walk->access < width ||
-        r.length <= RSG_WARP * walk->lanes || places > r.length + r.length / 8)
-        return;
-    walk->run = (int)r.length;
-    walk->places = (int)places;
-    walk->rotates = r.grain % SECTOR != 0;
-}
-
 /* Makes a walk that is narrower than a word shift, if its rows are long enough to gain by that. */
-static bool shift_to_words(const rsg_tiling *t, rsg_walk *walk)
+static void shift_to_words(const rsg_tiling *t, rsg_walk *walk)
 {
     const int side = walk->side, width = t->width[side];
-    if (walk->lanes * width >= WORD || walk->access < width || t->alignment[side] < WORD ||
+    if (walk->lanes * width >= RSG_WORD || walk->access < width || t->alignment[side] < RSG_WORD ||
         t->packed[side] || t->box->tail.length > 0)
-        return false;
+        return;
     int length = 1, digits = 0;
     for (bool runs_on = true; length * width < SHORTEST_SHIFTED_ROW; digits++) {
         if (!runs_on || digits == walk->digit_count)
-            return false;
+            return;
         const rsg_axis *axis = &t->axes[walk->digits[digits].axis];
         if (axis->stride[side] != (int64_t)length * width)
-            return false;
+            return;
         length *= axis->tile;
         runs_on = axis->tile == axis->count;
     }
     walk->shifts = true;
     walk->row_digits = digits;
-    walk->lanes = WORD / width;
-    walk->access = WORD;
+    walk->lanes = RSG_WORD / width;
+    walk->access = RSG_WORD;
     walk->run = length;
     walk->places = (int)rsd_round_up(length, walk->lanes);
-    return true;
 }
 
 rsg_walk rsg_walk_of_ends(const rsg_tiling *t, const rsg_walk *walk)
@@ -123,8 +103,7 @@ rsg_walk rsg_walk_of_ends(const rsg_tiling *t, const rsg_walk *walk)
 static rsg_walk own_walk(const rsg_tiling *t, int side, int most_lanes)
 {
     rsg_walk walk = walk_of(t, side, t->order[side], most_lanes);
-    if (!shift_to_words(t, &walk))
-        align_warps(t, t->order[side], &walk);
+    shift_to_words(t, &walk);
     return walk;
 }
 
@@ -148,7 +127,7 @@ static bool reads_well_in_writing_order(const rsg_tiling *t)
     for (int i = 0; i < t->axis_count && rsd_abs(t->axes[i].stride[RSD_SOURCE]) == length; i++)
         length *= t->axes[i].tile;
     int64_t sector = SECTOR << t->packed[RSD_SOURCE];
-    return same_order || length % sector == 0 || length >= LINE / SECTOR * sector;
+    return same_order || length % sector == 0 || length >= RSG_LINE / SECTOR * sector;
 }
 
 /* The source's run in the corner of a tile that has the axes before `last`, and `part` of that. */
@@ -207,9 +186,8 @@ bool rsg_walk_directly(rsg_tiling *t)
     bool is_narrow = writing->lanes * wider(t) < NARROWEST_DIRECT;
     if (reads && (t->box->tail.length > 0 || (is_narrow && holds_back_a_side(t, writing->lanes))))
         return false;
-    if (!reads || reads_well_in_writing_order(t))
-        align_warps(t, order, writing);
-    else if (is_narrow || !give_warps_whole_sectors(t, writing))
+    if (reads && !reads_well_in_writing_order(t) &&
+        (is_narrow || !give_warps_whole_sectors(t, writing)))
         return false;
     int access = reading->access;
     *reading = *writing;
@@ -224,8 +202,7 @@ bool rsg_walk_directly(rsg_tiling *t)
 static bool turn_after_line(rsg_tiling *t)
 {
     rsg_walk *walk = &t->walk[!t->lead];
-    if (t->walk[t->lead].digit_count == 0 || walk->rotates || walk->shifts ||
-        walk->places != walk->run)
+    if (t->walk[t->lead].digit_count == 0 || walk->shifts || walk->places != walk->run)
         return false;
     int inner = t->walk[t->lead].digits[0].axis, below = 1, at = 0, part = 1;
     for (;; part *= 2) {
@@ -236,7 +213,7 @@ static bool turn_after_line(rsg_tiling *t)
             part = 1;
         }
         int bytes = below * part * t->width[walk->side];
-        if (at < walk->digit_count && bytes >= LINE && bytes % SECTOR == 0)
+        if (at < walk->digit_count && bytes >= RSG_LINE && bytes % SECTOR == 0)
             break;
     }
     rsg_walk old = *walk;
@@ -265,8 +242,14 @@ static void lay_out_shared_memory(rsg_tiling *t, int lead)
     for (int i = 0, slot = 1; i < t->axis_count; i++) {
         rsg_axis *axis = &t->axes[t->order[lead][i]];
         axis->slot = slot;
-        slot *= axis->tile;
+        slot *= axis->tile + axis->gap;
     }
+}
+
+/* Shared memory has room for a gap, and none for a tail. */
+static bool must_lead_with_source(const rsg_tiling *t)
+{
+    return t->box->tail.length > 0 || t->axes[t->order[RSD_SOURCE][0]].gap > 0;
 }
 
 /* Either side may lead, the one with more lanes first. Narrower vectors allow a finer skew. */
@@ -289,7 +272,7 @@ bool rsg_walk_in_stages(rsg_tiling *t)
             int lead = way / 2 == 0 ? first : !first, lanes = widest[lead].lanes >> halvings;
             bool is_too_narrow = lanes == 0 || (halvings > 0 && lanes * width < RSG_BANK);
             if (is_too_narrow || lanes * width > RSG_VECTOR ||
-                (lead == RSD_DESTINATION && t->box->tail.length > 0))
+                (lead == RSD_DESTINATION && must_lead_with_source(t)))
                 continue;
             t->walk[lead] = own_walk(t, lead, lanes);
             t->walk[!lead] = widest[!lead];

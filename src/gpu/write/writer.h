@@ -2,10 +2,11 @@
  * What the parts of the kernel writer share. A kernel takes one of three forms:
  *
  *   tiles  each box has code of its own, and a block moves one tile of it
- *   trace  a thread follows one element back through the chain
+ *   trace  a thread follows a few elements back through the chain
  *   list   a thread finds one element in a table of boxes
  *
- * The last two serve where boxes are many, or share bytes of a packed destination.
+ * The last two serve where boxes are many, or share bytes of a packed destination. forms.c says
+ * where else a trace is quicker.
  */
 #ifndef RSG_WRITE_WRITER_H
 #define RSG_WRITE_WRITER_H
@@ -141,6 +142,10 @@ typedef struct rsg_table {
 } rsg_table;
 
 rsg_calls rsg_write_trace(rsg_writer *w);
+
+/* A word, or one wider element; 0 if the destination makes a trace store each element alone. */
+int rsg_bytes_of_traced_store(const rsg_writer *w);
+
 rsg_table rsg_make_table(rsg_writer *w);
 rsg_calls rsg_write_list(rsg_writer *w, rsg_table table);
 
