@@ -13,7 +13,8 @@ enum helper {
     REVERSE = 128,
     CHOOSE = 256,
     SATURATE_F32 = 512,
-    SATURATE_F64 = 1024
+    SATURATE_F64 = 1024,
+    QUOTIENT = 2048
 };
 
 #define FORMAT "u32 mantissa, u32 bias, u32 sign_bit, u32 largest,\n"
@@ -104,6 +105,13 @@ static const char *const helper_texts[] = {
     "    const u64 sign = bits_of_f64(x) & 0x8000000000000000;\n"
     "    const f64 size = f64_of(bits_of_f64(x) & 0x7FFFFFFFFFFFFFFF);\n"
     "    return f64_of(bits_of_f64(size > high ? high : size) | sign);\n"
+    "}",
+
+    "/* A GPU divides 0 in a slow subroutine, and half of all activations may be 0. */\n"
+    "FUNCTION f32 quotient(f32 x, f32 scale, f32 of_zero_or_nan)\n"
+    "{\n"
+    "    const int is_plain = x < 0.0f || x > 0.0f;\n"
+    "    return choose(is_plain, over(choose(is_plain, x, 1.0f), scale), of_zero_or_nan);\n"
     "}",
 };
 
@@ -284,9 +292,10 @@ static const rsg_formula formulas[RSD_KERNEL_COUNT] = {
     ROW(swap64,
         WITH("(u64)reverse_bytes((u32)$x) << 32 | reverse_bytes((u32)($x >> 32))", REVERSE, 0)),
     ROW(affine, WITH("choose($x != $x, $x, times(minus($x, zero), scale))", CHOOSE, SUBNORMALS)),
-    ROW(divide, WITH("choose($x != $x, $x, over($x, scale))", CHOOSE, DIVISION)),
-    ROW(quantize, WITH("plus(choose($x != $x, 0.0f, nearest_whole(over($x, scale))), zero)", CHOOSE,
-                       DIVISION)),
+    ROW(divide, WITH("quotient($x, scale, choose($x != $x, $x, times($x, scale)))",
+                     CHOOSE | QUOTIENT, DIVISION)),
+    ROW(quantize,
+        WITH("plus(nearest_whole(quotient($x, scale, 0.0f)), zero)", CHOOSE | QUOTIENT, DIVISION)),
 };
 
 const rsg_formula *rsg_formula_of(rsd_kernel_id kernel)

@@ -99,19 +99,39 @@ static rsd_place_in_source place_at(const rsg_program *program, uint64_t place)
     return (rsd_place_in_source){index < 0 ? 0 : program->audited->source_number, index};
 }
 
+static bool has_larger_error(const rsg_record *a, const rsg_record *b)
+{
+    return a->error > b->error || (a->error == b->error && a->place < b->place);
+}
+
+static bool refuses_earlier(const rsg_record *a, const rsg_record *b)
+{
+    return a->refused_place < b->refused_place ||
+           (a->refused_place == b->refused_place && a->refused_stage < b->refused_stage);
+}
+
+/* A launch has thousands of records, so they are summed up before they become findings. */
 void rsg_add_records(const rsg_program *program, const rsg_record *records, rsd_findings *findings)
 {
     const rsd_job *job = program->audited;
+    const rsg_record *worst = records, *first = records;
+    int64_t overflowed = 0, saturated = 0, zeroed = 0, nans = 0;
     for (const rsg_record *r = records; r < records + program->blocks; r++) {
-        const rsd_place_in_source largest = place_at(program, r->place);
-        rsd_findings more = {.loss = {sizeof more.loss, r->overflowed, r->saturated, r->zeroed,
-                                      r->nans, r->error, largest.index, r->before, r->after,
-                                      largest.source}};
-        if (r->refused_place != UINT64_MAX && r->refused_stage < (uint64_t)job->stage_count) {
-            more.refusing = &job->stages[r->refused_stage];
-            more.refused = place_at(program, r->refused_place);
-            more.refused_value = r->refused_value;
-        }
-        rsd_merge_findings(findings, &more);
+        overflowed += r->overflowed;
+        saturated += r->saturated;
+        zeroed += r->zeroed;
+        nans += r->nans;
+        worst = has_larger_error(r, worst) ? r : worst;
+        first = refuses_earlier(r, first) ? r : first;
     }
+    const rsd_place_in_source largest = place_at(program, worst->place);
+    rsd_findings more = {.loss = {sizeof more.loss, overflowed, saturated, zeroed, nans,
+                                  worst->error, largest.index, worst->before, worst->after,
+                                  largest.source}};
+    if (first->refused_place != UINT64_MAX && first->refused_stage < (uint64_t)job->stage_count) {
+        more.refusing = &job->stages[first->refused_stage];
+        more.refused = place_at(program, first->refused_place);
+        more.refused_value = first->refused_value;
+    }
+    rsd_merge_findings(findings, &more);
 }
