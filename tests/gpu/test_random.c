@@ -47,10 +47,13 @@ static outcome run_on_cpu(const trial *t, const restride_plan *plan)
     return o;
 }
 
-/* A NaN's sign shows in its text. Pixels have no order, so each side may name another's value. */
+/*
+ * A NaN's sign shows in its text. Pixels and a pad's values have no order, so each side may name
+ * another one.
+ */
 static bool same_message(const char *a, const char *b)
 {
-    if (strstr(a, "a pixel or") && strstr(b, "a pixel or"))
+    if (strstr(a, "pad's value") && strstr(b, "pad's value"))
         return strcmp(strstr(a, " as "), strstr(b, " as ")) == 0;
     const char *nan = strstr(a, "nan");
     return nan ? strncmp(a, b, (size_t)(nan - a - 1)) == 0 && strstr(b, "nan") : strcmp(a, b) == 0;

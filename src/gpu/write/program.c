@@ -4,6 +4,11 @@
 #include "gpu/write/records.h"
 #include "gpu/write/writer.h"
 
+/* Summing up a block's record, and fetching it, take about as long as converting one tile. */
+enum {
+    SHARES_OF_AUDITED_BLOCK = 8
+};
+
 /* One definition, so that it is dropped if no element of the result needs it. */
 static void write_embedded_parameters(rsg_writer *w)
 {
@@ -84,6 +89,31 @@ static void name_arguments(rsg_writer *w)
     w->passed = rsg_join(w->cx, w->passed, ", ", w->program.audited ? "found" : "");
 }
 
+/* What the form does with one block's share. */
+static void write_calls(rsg_writer *w, rsg_calls calls)
+{
+    if (calls.before_barrier) {
+        rsg_line(w->code, "%s", calls.before_barrier);
+        rsg_line(w->code, "%s", w->dialect->barrier);
+    }
+    if (*calls.last)
+        rsg_line(w->code, "%s", calls.last);
+}
+
+static void write_audited_calls(rsg_writer *w, rsg_calls calls)
+{
+    const long long shares = w->program.blocks;
+    w->program.blocks = rsd_ceil_div(shares, SHARES_OF_AUDITED_BLOCK);
+    rsg_write_record_start(w);
+    rsg_line(w->code, "for (index_t block = %s; block < %lld; block += %lld) {", w->dialect->block,
+             shares, (long long)w->program.blocks);
+    write_calls(w, calls);
+    if (calls.before_barrier)
+        rsg_line(w->code, "%s", w->dialect->barrier);
+    rsg_line(w->code, "}");
+    rsg_write_record_end(w);
+}
+
 static void write_kernel(rsg_writer *w, rsg_calls calls)
 {
     const rsg_dialect *dialect = w->dialect;
@@ -107,22 +137,17 @@ static void write_kernel(rsg_writer *w, rsg_calls calls)
     if (calls.shared_bytes > 0)
         rsg_line(w->code, "%suint4 tile[%lld];", dialect->shared,
                  (long long)rsd_ceil_div(calls.shared_bytes, RSG_VECTOR));
-    rsg_define(w->code, "const index_t", "block", dialect->block);
     rsg_define(w->code, "const u32", "thread", dialect->thread);
     if (w->request->has_shifts && w->request->ends[RSD_SOURCE].buffer.kind != RSG_NO_BUFFER)
         rsg_line(w->code, "source += source_shift;");
     if (w->request->has_shifts)
         rsg_line(w->code, "destination += destination_shift;");
-    if (w->program.audited)
-        rsg_write_record_start(w);
-    if (calls.before_barrier) {
-        rsg_line(w->code, "%s", calls.before_barrier);
-        rsg_line(w->code, "%s", dialect->barrier);
+    if (w->program.audited) {
+        write_audited_calls(w, calls);
+    } else {
+        rsg_define(w->code, "const index_t", "block", dialect->block);
+        write_calls(w, calls);
     }
-    if (*calls.last)
-        rsg_line(w->code, "%s", calls.last);
-    if (w->program.audited)
-        rsg_write_record_end(w);
     rsg_line(w->code, "}");
 }
 

@@ -89,7 +89,7 @@ void rsg_write_record_end(rsg_writer *w)
     rsg_line(code, "if (thread == 0) {");
     rsg_line(code, "for (u32 i = 1; i < %d; i++)", team);
     rsg_line(code, "    add_record(found, all[i]);");
-    rsg_line(code, "((%srecord *)records)[block] = *found;", dialect->global);
+    rsg_line(code, "((%srecord *)records)[%s] = *found;", dialect->global, dialect->block);
     rsg_line(code, "}");
 }
 
