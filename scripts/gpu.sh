@@ -2,6 +2,7 @@
 # the suite in PyTorch. It installs and downloads nothing, and needs only a C compiler, CMake and the
 # driver.
 # ./run gpu instructions [CASE...]: counts the cases' instructions, with NVRTC and no GPU.
+# ./run gpu build: only builds what a GPU would run.
 . scripts/common.sh
 
 target=${1:-cuda}
@@ -10,9 +11,9 @@ limit=470 # seconds; with 5 more for a step to end, that is under 8 minutes
 case $target in
 cuda) others='opencl|mock|instructions' ;;
 opencl) others='cuda|mock|nvrtc|instructions' ;;
-instructions) ;;
+instructions | build) ;;
 *)
-    echo "usage: ./run gpu [cuda|opencl|instructions] [CASE...]" >&2
+    echo "usage: ./run gpu [cuda|opencl|instructions|build] [CASE...]" >&2
     exit 2
     ;;
 esac
@@ -43,6 +44,7 @@ if [ "$target" = instructions ]; then
     exec $folder/restride-bench-instructions ${2:+"$(IFS=,; echo "${*:2}")"}
 fi
 build_with OFF gpu_tests restride-bench-gpu restride-bench
+[ "$target" != build ] || exit 0
 
 # Without a device the tests would only skip; this says why there is none, and stops.
 step $folder/restride-bench-gpu "$target" 0 >/dev/null

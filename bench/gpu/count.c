@@ -27,9 +27,13 @@ int main(int argc, char **argv)
         job work;
         if (!job_create(&work, what, RESTRIDE_STORES_AUTO, &error))
             fail("%s", error.message);
-        printf("%2d %-35s %-17s%10.1f", what->number, what->name, what->shape,
-               instructions_an_element(work.plan, ""));
-        if (what->to_dtype != RESTRIDE_DTYPE_NONE)
+        const double count = instructions_an_element(work.plan, "");
+        printf("%2d %-35s %-17s", what->number, what->name, what->shape);
+        if (count > 0)
+            printf("%10.1f", count);
+        else
+            printf("%10s", "traced");
+        if (count > 0 && what->to_dtype != RESTRIDE_DTYPE_NONE)
             printf("%14.1f", instructions_an_element(work.plan, WITHOUT_CVT));
         putchar('\n');
         job_destroy(&work);

@@ -95,8 +95,6 @@ static void count_boxes(rsd_context *cx, void *argument)
         c->total += blocks * RSG_THREADS * count_in(cubin);
         first += blocks;
     }
-    if (first != program.blocks)
-        fail("only a kernel that works in tiles can be counted");
 }
 
 double instructions_an_element(const restride_plan *plan, const char *prefix)

@@ -13,7 +13,8 @@ restride_status open_counter(restride_error *error);
 /*
  * The instructions of all threads, for each element that the destination stores. A thread is taken
  * to run all of its box's code, both arms of each branch too, but no subroutine: the only one is
- * for divisions of extreme values. `prefix` goes before the kernel's text.
+ * for divisions of extreme values. `prefix` goes before the kernel's text. The result is 0 for a
+ * kernel that does not work in tiles.
  */
 double instructions_an_element(const restride_plan *plan, const char *prefix);
 
