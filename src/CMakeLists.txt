@@ -36,14 +36,20 @@ set(cold_sources
     layout/translate.c
     layout/warnings.c
     job/audit.c
+    job/carry.c
     job/concat.c
+    job/graph.c
     job/halves.c
     job/pictures/fitting.c
     job/pictures/frame.c
+    job/pictures/methods.c
     job/pictures/resize.c
     job/recoder.c
     job/steps/coding.c
     job/steps/einops.c
+    job/steps/padding.c
+    job/steps/repeating.c
+    job/steps/space.c
     schedule/bands.c
     schedule/bundles.c
     schedule/company.c
@@ -81,11 +87,9 @@ set(planner_sources
     layout/settle.c
     layout/spec.c
     job/arrays.c
-    job/carry.c
     job/compose.c
     job/findings.c
     job/flow.c
-    job/graph.c
     job/groups.c
     job/indices.c
     job/interim.c
@@ -93,7 +97,6 @@ set(planner_sources
     job/parameters.c
     job/picture_map.c
     job/pictures/filter.c
-    job/pictures/methods.c
     job/pictures/samples.c
     job/prototype.c
     job/reach.c
@@ -102,11 +105,8 @@ set(planner_sources
     job/stages.c
     job/steps.c
     job/steps/axis_lists.c
-    job/steps/padding.c
     job/steps/reordering.c
-    job/steps/repeating.c
     job/steps/selecting.c
-    job/steps/space.c
     job/steps/values.c
     job/take.c
     schedule/conversion.c

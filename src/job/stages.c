@@ -35,6 +35,7 @@ static rsd_constants *widen(call_list *r, rsd_kernel_id kernel, restride_dtype f
     rsd_constants *k = add(r, kernel);
     k->mask = mask_of(from);
     k->sign_bit = rsd_is_signed(from) ? k->mask / 2 + 1 : 0;
+    k->least = -(int64_t)k->sign_bit;
     k->most = from == RESTRIDE_BOOL ? 1 : UINT8_MAX;
     return k;
 }
@@ -60,7 +61,7 @@ static void decode(call_list *r, restride_dtype from)
         [RESTRIDE_F8E4M3FN] = RSD_KERNEL_f32_from_subhalf,
         [RESTRIDE_F8E4M3FNUZ] = RSD_KERNEL_f32_from_subhalf,
         [RESTRIDE_F8E5M2] = RSD_KERNEL_f32_from_subhalf,
-        [RESTRIDE_F8E5M2FNUZ] = RSD_KERNEL_f32_from_minifloat,
+        [RESTRIDE_F8E5M2FNUZ] = RSD_KERNEL_f32_from_e5m2fnuz,
         [RESTRIDE_F4E2M1] = RSD_KERNEL_f32_from_subhalf,
         [RESTRIDE_F8E8M0] = RSD_KERNEL_f32_from_e8m0,
     };
@@ -126,6 +127,14 @@ static void to_float(call_list *r, restride_dtype from, restride_dtype to, bool 
         return;
     }
 
+    /* Saturating to its own type, a value changes only if it is infinite. */
+    if (from == to && rsd_width(to) <= 2 && rsd_dtypes[to].bits >= 8) {
+        if (!stays_in_range(from, to))
+            add(r, rsd_width(to) == 1 ? RSD_KERNEL_finite8 : RSD_KERNEL_finite16)->format =
+                rsd_dtypes[to].format;
+        return;
+    }
+
     /* An integer that f32 has to round is beyond the range of every narrower float but bf16. */
     to_f32(r, from, to == RESTRIDE_BF16 || (to != RESTRIDE_F32 && rsd_is_float(from)));
     if (rsd_width(to) == 1) {
@@ -168,7 +177,8 @@ static void wrap(call_list *r, restride_dtype from, restride_dtype to)
     } else if (rsd_width(to) == 4) {
         widen_to_int32(r, from);
     } else if (rsd_width(from) == 4) {
-        add(r, rsd_is_signed(from) ? RSD_KERNEL_int64_from_i32 : RSD_KERNEL_int64_from_u32);
+        add(r, rsd_is_signed(from) ? RSD_KERNEL_int64_from_i32 : RSD_KERNEL_int64_from_u32)->least =
+            INT32_MIN;
     } else {
         widen(r, rsd_width(from) == 1 ? RSD_KERNEL_int64_from_int8 : RSD_KERNEL_int64_from_int16,
               from);
@@ -228,10 +238,14 @@ static void between_integers(call_list *r, restride_dtype from, restride_dtype t
 {
     const bool fits = rsd_integer_min(from) >= rsd_integer_min(to) &&
                       rsd_integer_max(from) <= rsd_integer_max(to);
-    if (fits || !saturate)
+    if (fits || !saturate) {
         wrap(r, from, to);
-    else
+    } else if (rsd_width(to) > rsd_width(from)) {
+        wrap(r, from, to);
+        r->calls[r->count - 1].constants.least = 0;
+    } else {
         clamp_integer(r, from, to);
+    }
 }
 
 /* A value is true if it has any bit but a float's sign. e8m0 has no code for zero. */

@@ -12,7 +12,8 @@
 #define FUSED(name, in_type, out_type, decode, compute, encode) COMMON(name, in_type, out_type)
 RSD_FOR_GPU const rsd_kernel_info rsd_kernel_infos[RSD_KERNEL_COUNT] = {
     RSD_ELEMENT_KERNELS(PLAIN) RSD_WIDENING_KERNELS(PLAIN) RSD_CLAMPING_KERNELS(PLAIN)
-        RSD_COMMON_KERNELS(COMMON) RSD_TABLE_KERNELS(COMMON) RSD_FUSED_KERNELS(FUSED)};
+        RSD_REBIASED_KERNELS(PLAIN) RSD_COMMON_KERNELS(COMMON) RSD_TABLE_KERNELS(COMMON)
+            RSD_FUSED_KERNELS(FUSED)};
 
 /* Each needs all that those before it do. */
 static const rsd_kernels *const sets[] = {

@@ -185,7 +185,6 @@ typedef struct rsd_transposer_list {
     X(f32_from_u32, uint32_t, float)                                                               \
     X(f32_from_i64, int64_t, float)                                                                \
     X(odd_f32_from_int32, uint32_t, float)                                                         \
-    X(f32_from_minifloat, uint8_t, float)                                                          \
     X(f32_from_e8m0, uint8_t, float)                                                               \
     X(f32_from_f64, double, float)                                                                 \
     X(odd_f32_from_f64, double, float)                                                             \
@@ -208,6 +207,8 @@ typedef struct rsd_transposer_list {
     X(int16_from_int8, uint8_t, uint16_t)                                                          \
     X(int64_from_i32, int32_t, int64_t)                                                            \
     X(int64_from_u32, uint32_t, int64_t)                                                           \
+    X(finite8, uint8_t, uint8_t)                                                                   \
+    X(finite16, uint16_t, uint16_t)                                                                \
     X(clamp_int8, uint8_t, uint8_t)                                                                \
     X(clamp_int16, uint16_t, uint16_t)                                                             \
     X(clamp_i32, int32_t, int32_t)                                                                 \
@@ -256,8 +257,11 @@ typedef struct rsd_transposer_list {
 /* Processors have instructions for these. */
 #define RSD_HALF_KERNELS(X) X(f32_from_f16, uint16_t, float) X(f16_from_f32, float, uint16_t)
 
-/* The same as f32_from_minifloat, but faster, for a format whose codes fit those of f16. */
+/* By way of f16, for a format whose codes fit those of f16. */
 #define RSD_COMPOSED_KERNELS(X) X(f32_from_subhalf, uint8_t, float)
+
+/* The same for the one format that has more codes. Its values still fit. */
+#define RSD_REBIASED_KERNELS(X) X(f32_from_e5m2fnuz, uint8_t, float)
 
 /* These take a zero point or mean, and a scale. */
 #define RSD_PARAMETER_KERNELS(X)                                                                   \
@@ -268,7 +272,8 @@ typedef struct rsd_transposer_list {
     RSD_CAST_KERNELS(X) RSD_HALF_KERNELS(X) RSD_COMPOSED_KERNELS(X) RSD_PARAMETER_KERNELS(X)
 
 #define RSD_ALL_ELEMENT_KERNELS(X)                                                                 \
-    RSD_ELEMENT_KERNELS(X) RSD_WIDENING_KERNELS(X) RSD_CLAMPING_KERNELS(X) RSD_COMMON_KERNELS(X)
+    RSD_ELEMENT_KERNELS(X)                                                                         \
+    RSD_WIDENING_KERNELS(X) RSD_CLAMPING_KERNELS(X) RSD_REBIASED_KERNELS(X) RSD_COMMON_KERNELS(X)
 
 /*
  * Each code picks its entry from a row of the table. look_up_nibbles has one row, and codes
@@ -285,8 +290,7 @@ typedef struct rsd_transposer_list {
 
 /*
  * The common sequences of decoding, arithmetic and encoding, each in one loop that keeps its values
- * in registers. They are made from the kernels above, and only save time. Between those, a value
- * has 32 bits.
+ * in registers. They are made from the kernels above, and only save time.
  */
 #define RSD_FUSED_KERNELS(X)                                                                       \
     X(u8_affine_f32, uint8_t, float, f32_from_u8, affine, none)                                    \
@@ -317,6 +321,9 @@ typedef struct rsd_transposer_list {
     X(f16_from_subhalf, uint8_t, uint16_t, f32_from_subhalf, none, f16_from_f32)                   \
     X(f16_from_u8, uint8_t, uint16_t, f32_from_u8, none, f16_from_f32)                             \
     X(clamped_f16_from_f32, float, uint16_t, clamp_f32, none, f16_from_f32)                        \
+    X(clamped_f32_from_f64, double, float, f32_from_f64, none, clamp_f32)                          \
+    X(clamped_int32_from_i64, int64_t, uint32_t, clamp_i64, none, int32_from_int64)                \
+    X(clamped_int32_from_u64, uint64_t, uint32_t, clamp_u64, none, int32_from_int64)               \
     X(int8_from_f64, double, uint8_t, i32_from_f64, none, int8_from_int32)                         \
     X(int16_from_f64, double, uint16_t, i32_from_f64, none, int16_from_int32)
 

@@ -124,6 +124,15 @@ RSD_INLINE uint16_t unscaled_half(uint8_t code, rsd_minifloat format)
     return sign | half | (is_nan & 0x7E00);
 }
 
+/* Its bias is 16, so a normal value loses one from its exponent, and a smaller one is halved. */
+RSD_INLINE uint16_t half_of_e5m2fnuz(uint8_t code)
+{
+    const int16_t top = (int16_t)(code << 8), magnitude = (int16_t)(top & 0x7FFF);
+    const int16_t lowered = (int16_t)(magnitude - 0x400), halved = (int16_t)(magnitude >> 1);
+    const int16_t nan = top == INT16_MIN ? 0x7E00 : 0;
+    return (uint16_t)((lowered > halved ? lowered : halved) | (top ^ magnitude) | nan);
+}
+
 /* Toward zero and saturating, for a type whose ends are exact in f32. */
 RSD_INLINE uint32_t truncate_narrow(float x, const rsd_constants *k)
 {
@@ -250,6 +259,19 @@ RSD_INLINE uint32_t extend_byte(uint8_t x, const rsd_constants *k)
     return extend(x < (uint8_t)k->most ? x : (uint8_t)k->most, k);
 }
 
+/* Saturating as it widens: only an unsigned type can lack a narrower one's values. */
+RSD_INLINE int32_t raise32(uint32_t x, const rsd_constants *k)
+{
+    const int32_t value = (int32_t)x, least = (int32_t)k->least;
+    return value > least ? value : least;
+}
+
+RSD_INLINE int16_t raise16(uint32_t x, const rsd_constants *k)
+{
+    const int16_t value = (int16_t)x, least = (int16_t)k->least;
+    return (int16_t)(value > least ? value : least);
+}
+
 RSD_INLINE uint32_t reverse32(uint32_t x)
 {
     return x << 24 | (x & 0xFF00) << 8 | (x >> 8 & 0xFF00) | x >> 24;
@@ -279,6 +301,17 @@ RSD_INLINE float round_whole(float x)
 DEFINE_NARROW_CLAMP(8)
 DEFINE_NARROW_CLAMP(16)
 
+/* An infinity's code follows that of the largest finite value. */
+#define DEFINE_FINITE(bits)                                                                        \
+    RSD_INLINE uint##bits##_t finite##bits(uint##bits##_t x, const rsd_constants *k)               \
+    {                                                                                              \
+        typedef uint##bits##_t word;                                                               \
+        const word difference = (word)(x ^ (word)k->format.infinity);                              \
+        return (word)(x - ((word)(difference + difference) == 0));                                 \
+    }
+DEFINE_FINITE(8)
+DEFINE_FINITE(16)
+
 #define HALF_FORMAT ((rsd_minifloat){10, 15, 0x8000, 0x7BFF, 0x7C00, 0x7E00, 0x7C00})
 
 /* One line for each kernel of kernels.h, on the element x and the constants k. */
@@ -295,7 +328,6 @@ DEFINE_NARROW_CLAMP(16)
 #define ONE_odd_f32_from_int32(x, k) round_int32_to_odd(x, (k)->sign_bit)
 #define ONE_f32_from_f16(x, k) decode(x, HALF_FORMAT)
 #define ONE_f32_from_bf16(x, k) float_of((uint32_t)(x) << 16)
-#define ONE_f32_from_minifloat(x, k) decode(x, (k)->format)
 #define ONE_f32_from_e8m0(x, k) decode_e8m0(x)
 #define ONE_f32_from_f64(x, k) (float)(x)
 #define ONE_odd_f32_from_f64(x, k) round_to_odd(x)
@@ -326,13 +358,15 @@ DEFINE_NARROW_CLAMP(16)
 #define ONE_i64_from_f64(x, k) truncate_to_i64(x)
 #define ONE_u64_from_f64(x, k) truncate_to_u64(x)
 #define ONE_int8_from_int8(x, k) ((uint8_t)extend(x, k) & (uint8_t)(k)->most)
-#define ONE_int16_from_int8(x, k) extend_byte(x, k)
-#define ONE_int32_from_int8(x, k) extend_byte(x, k)
-#define ONE_int32_from_int16(x, k) extend(x, k)
-#define ONE_int64_from_int8(x, k) (int32_t) extend_byte(x, k)
-#define ONE_int64_from_int16(x, k) (int32_t) extend(x, k)
-#define ONE_int64_from_i32(x, k) (x)
+#define ONE_int16_from_int8(x, k) raise16(extend_byte(x, k), k)
+#define ONE_int32_from_int8(x, k) raise32(extend_byte(x, k), k)
+#define ONE_int32_from_int16(x, k) raise32(extend(x, k), k)
+#define ONE_int64_from_int8(x, k) raise32(extend_byte(x, k), k)
+#define ONE_int64_from_int16(x, k) raise32(extend(x, k), k)
+#define ONE_int64_from_i32(x, k) raise32((uint32_t)(x), k)
 #define ONE_int64_from_u32(x, k) (x)
+#define ONE_finite8(x, k) finite8(x, k)
+#define ONE_finite16(x, k) finite16(x, k)
 #define ONE_clamp_int8(x, k) clamp_int8(x, k)
 #define ONE_clamp_int16(x, k) clamp_int16(x, k)
 #define ONE_clamp_i32(x, k) clamp_int32(x, (int32_t)(k)->least, (int32_t)(k)->most)

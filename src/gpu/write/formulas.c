@@ -209,6 +209,7 @@ enum {
 #define TRUNCATED "clamp_i32(truncated($x), (i32)$low, (i32)$high)"
 #define EXTENDED "(i32)((($x & $mask) ^ $sign) - $sign)"
 #define EXTENDED_BYTE "(i32)((((u32)($x < $most ? $x : $most) & $mask) ^ $sign) - $sign)"
+#define AT_LEAST(text) text " > $least ? " text " : $least"
 #define SIGNED "(i32)(($x ^ $sign) - $sign)"
 #define CLAMPED_NARROW SIGNED " < $least ? $least : " SIGNED " > (i32)$most ? (i32)$most : " SIGNED
 #define ODD_INT32 "($x | (($x & 0xFF) + 0xFF)) & ~0xFFu"
@@ -230,7 +231,7 @@ static const rsg_formula formulas[RSD_KERNEL_COUNT] = {
                             "(f32)($x >> 24 ? " ODD_INT32 " : $x)"),
     ROW(f32_from_f16, WITH("decode($x, $half)", DECODE, 0)),
     ROW(f32_from_bf16, "f32_of((u32)$x << 16)"),
-    ROW(f32_from_minifloat, WITH("decode($x, $format)", DECODE, 0)),
+    ROW(f32_from_e5m2fnuz, WITH("decode($x, $format)", DECODE, 0)),
     ROW(f32_from_subhalf, WITH("decode($x, $format)", DECODE, 0)),
     ROW(f32_from_e8m0, "f32_of($x == 0 ? 0x400000u : $x == 255 ? 0x7FC00000u : (u32)$x << 23)"),
     ROW(f32_from_f64, WITH("$x", 0, F64 | SUBNORMALS)),
@@ -268,13 +269,15 @@ static const rsg_formula formulas[RSD_KERNEL_COUNT] = {
                            "(u64)clamp_f64($x == $x ? $x : 0.0, 0.0, 0x1.fffffffffffffp63)",
                            CLAMP_F64, F64)),
     ROW(int8_from_int8, "((($x & $mask) ^ $sign) - $sign) & $most"),
-    ROW(int16_from_int8, EXTENDED_BYTE),
-    ROW(int32_from_int8, EXTENDED_BYTE),
-    ROW(int32_from_int16, EXTENDED),
-    ROW(int64_from_int8, EXTENDED_BYTE),
-    ROW(int64_from_int16, EXTENDED),
-    ROW(int64_from_i32, "$x"),
+    ROW(int16_from_int8, AT_LEAST(EXTENDED_BYTE)),
+    ROW(int32_from_int8, AT_LEAST(EXTENDED_BYTE)),
+    ROW(int32_from_int16, AT_LEAST(EXTENDED)),
+    ROW(int64_from_int8, AT_LEAST(EXTENDED_BYTE)),
+    ROW(int64_from_int16, AT_LEAST(EXTENDED)),
+    ROW(int64_from_i32, AT_LEAST("$x")),
     ROW(int64_from_u32, "$x"),
+    ROW(finite8, "$x - (($x & 0x7F) == $infinity)"),
+    ROW(finite16, "$x - (($x & 0x7FFF) == $infinity)"),
     ROW(clamp_int8, CLAMPED_NARROW),
     ROW(clamp_int16, CLAMPED_NARROW),
     ROW(clamp_i32, "$x < $least ? $least : $x > (i32)$most ? (i32)$most : $x"),

@@ -63,6 +63,8 @@ static const char *constant_text(rsd_context *cx, rsd_word name, const rsd_call 
     const rsd_constants *k = &call->constants;
     if (rsd_list_has("mask sign", name))
         return rsd_format(cx, "0x%Xu", name.start[0] == 'm' ? k->mask : k->sign_bit);
+    if (rsd_list_has("infinity", name))
+        return rsd_format(cx, "0x%Xu", k->format.infinity);
     if (rsd_list_has("low high", name))
         return number_text(cx, name.start[0] == 'l' ? k->low : k->high,
                            signatures[call->kernel].in);

@@ -95,7 +95,13 @@ RSD_INLINE bool next_row(char **out, const char **in, rsd_rows *rows)
     return true;
 }
 
-#define FOR_GROUPS(i, at) for (int64_t i = (at), n = 0; n < RSD_BATCH / GROUP; n++, (i) += GROUP)
+/*
+ * A batch that has stepped back may skip the groups that lie wholly in the batch before it. That
+ * keeps the loop from being unrolled, so it pays only where a group is much work.
+ */
+#define FOR_GROUPS(i, at, skips)                                                                   \
+    for (int64_t n = (skips) ? -(at) & (RSD_BATCH - GROUP) : 0, i = (at) + n; n < RSD_BATCH;       \
+         n += GROUP, (i) += GROUP)
 
 /* Results that stay in registers can be stored either way. */
 #define RUN_BATCH(name, out_type, in_registers, nontemporal, out, ...)                             \
@@ -119,7 +125,7 @@ RSD_INLINE bool next_row(char **out, const char **in, rsd_rows *rows)
             const char *from = in + row * rows->in_step;                                           \
             FOR_PIECES (at, RSD_BATCH, length) {                                                   \
                 rsd_prefetch_round(prefetcher);                                                    \
-                FOR_GROUPS (i, at)                                                                 \
+                FOR_GROUPS (i, at, in_registers)                                                   \
                     RUN_BATCH(name, out_type, in_registers, nontemporal,                           \
                               to + i * sizeof(out_type), from + i * sizeof(in_type), &k);          \
             }                                                                                      \
@@ -143,7 +149,7 @@ RSD_INLINE bool next_row(char **out, const char **in, rsd_rows *rows)
             const float *scale = parameter_row(r.parameters[RSD_SCALE], scale_mask, scales);       \
             FOR_PIECES (at, RSD_BATCH, r.length) {                                                 \
                 rsd_prefetch_round(prefetcher);                                                    \
-                FOR_GROUPS (i, at)                                                                 \
+                FOR_GROUPS (i, at, true)                                                           \
                     RUN_BATCH(name, out_type, BY_HAND, r.nontemporal, out + i * sizeof(out_type),  \
                               in + i * sizeof(in_type), zero + (i & zero_mask),                    \
                               scale + (i & scale_mask), &k);                                       \
@@ -180,7 +186,6 @@ RSD_PARAMETER_KERNELS(DEFINE_OPERAND_BATCH)
 TARGET RSD_INLINE void batch_f32_from_subhalf(char *restrict out, const char *restrict in,
                                               const rsd_constants *k)
 {
-#ifdef HAS_HALF_BATCHES
     _Alignas(RSD_LINE) uint16_t halves[GROUP];
     _Alignas(RSD_LINE) float unscaled[GROUP];
     for (size_t i = 0; i < GROUP; i++)
@@ -190,9 +195,6 @@ TARGET RSD_INLINE void batch_f32_from_subhalf(char *restrict out, const char *re
         float x = unscaled[i] * float_of((127 + 15 - k->format.bias) << 23);
         memcpy(out + i * sizeof x, &x, sizeof x);
     }
-#else
-    batch_f32_from_minifloat(out, in, k);
-#endif
 }
 
 TARGET RSD_INLINE void repeat_value(float *out, float value)
@@ -208,6 +210,15 @@ TARGET RSD_INLINE void pass_on(char *restrict out, const char *restrict in)
 }
 #endif
 
+TARGET RSD_INLINE void batch_f32_from_e5m2fnuz(char *restrict out, const char *restrict in,
+                                               const rsd_constants *k)
+{
+    _Alignas(RSD_LINE) uint16_t halves[GROUP];
+    for (size_t i = 0; i < GROUP; i++)
+        halves[i] = half_of_e5m2fnuz((uint8_t)in[i]);
+    batch_f32_from_f16(out, (const char *)halves, k);
+}
+
 TARGET RSD_INLINE const float *parameter_row(rsd_row_parameter parameter, bool varies,
                                              float repeated[GROUP])
 {
@@ -220,6 +231,7 @@ TARGET RSD_INLINE const float *parameter_row(rsd_row_parameter parameter, bool v
 RSD_ELEMENT_KERNELS(DEFINE_PLAIN_KERNEL)
 RSD_WIDENING_KERNELS(DEFINE_PLAIN_KERNEL)
 RSD_CLAMPING_KERNELS(DEFINE_PLAIN_KERNEL)
+RSD_REBIASED_KERNELS(DEFINE_PLAIN_KERNEL)
 RSD_CAST_KERNELS(DEFINE_COMMON_KERNEL)
 RSD_COMPOSED_KERNELS(DEFINE_COMMON_KERNEL)
 RSD_HALF_KERNELS(DEFINE_COMMON_KERNEL)
@@ -235,7 +247,8 @@ RSD_PARAMETER_KERNELS(DEFINE_OPERAND_KERNEL)
     {                                                                                              \
         (void)zero;                                                                                \
         (void)scale;                                                                               \
-        _Alignas(RSD_LINE) float decoded[GROUP], computed[GROUP];                                  \
+        _Alignas(RSD_LINE) float decoded[GROUP * (sizeof(in_type) == sizeof(uint64_t) ? 2 : 1)],   \
+            computed[GROUP];                                                                       \
         batch_##decode((char *)decoded, in, k);                                                    \
         if (BY_HAND && RSD_KERNEL_##compute == RSD_KERNEL_quantize &&                              \
             RSD_KERNEL_##encode == RSD_KERNEL_int8_from_f32) {                                     \

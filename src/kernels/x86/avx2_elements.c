@@ -19,6 +19,7 @@ typedef __m256 floats;
     f_bits(_mm256_blendv_ps(f_of_bits(otherwise), f_of_bits(v), is_number(x)))
 #define v_invert_where_at_least(v, x, least)                                                       \
     _mm256_xor_si256(v, f_bits(_mm256_cmp_ps(x, least, _CMP_GE_OQ)))
+#define v_any_equal(a, b) _mm256_movemask_epi8(_mm256_cmpeq_epi32(a, b))
 #define v_where_negative(bytes, v) v_and(_mm256_cmpgt_epi8(_mm256_setzero_si256(), bytes), v)
 #define v_zero_where_bytes_equal(v, a, b) _mm256_andnot_si256(_mm256_cmpeq_epi8(a, b), v)
 #define v_or_where_words_equal(v, bits, a, b) v_or(v, v_and(_mm256_cmpeq_epi16(a, b), bits))

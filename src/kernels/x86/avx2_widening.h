@@ -17,8 +17,13 @@ TARGET RSD_INLINE vec extended(vec x, const rsd_constants *k)
     extended(_mm256_min_epu32(unsigned_bytes(from), v_ints((uint8_t)k->most)), k)
 #define extended_words(from) extended(_mm256_cvtepu16_epi32(v_load_half(from)), k)
 
-DEFINE_DECODER(int32_from_int8, 1, f_of_bits(extended_bytes(from)))
-DEFINE_DECODER(int32_from_int16, 2, f_of_bits(extended_words(from)))
+/* As raise32. */
+#define raised(x) _mm256_max_epi32(x, v_ints(k->least))
+#define raised_bytes(from) raised(extended_bytes(from))
+#define raised_words(from) raised(extended_words(from))
+
+DEFINE_DECODER(int32_from_int8, 1, f_of_bits(raised_bytes(from)))
+DEFINE_DECODER(int32_from_int16, 2, f_of_bits(raised_words(from)))
 DEFINE_DECODER(f32_from_bool, 1,
                _mm256_cvtepi32_ps(_mm256_min_epu32(unsigned_bytes(from), v_ints(1))))
 
@@ -33,7 +38,7 @@ DEFINE_DECODER(f32_from_bool, 1,
         }                                                                                          \
     }
 
-DEFINE_DOUBLING(int64_from_int8, 1, extended_bytes, _mm256_cvtepi32_epi64)
-DEFINE_DOUBLING(int64_from_int16, 2, extended_words, _mm256_cvtepi32_epi64)
+DEFINE_DOUBLING(int64_from_int8, 1, raised_bytes, _mm256_cvtepi32_epi64)
+DEFINE_DOUBLING(int64_from_int16, 2, raised_words, _mm256_cvtepi32_epi64)
 DEFINE_DOUBLING(f64_from_int8, 1, extended_bytes, as_doubles)
 DEFINE_DOUBLING(f64_from_int16, 2, extended_words, as_doubles)

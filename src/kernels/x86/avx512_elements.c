@@ -19,6 +19,7 @@ typedef __m512 floats;
 #define v_unless_nan(v, x, otherwise) _mm512_mask_mov_epi32(otherwise, is_number(x), v)
 #define v_invert_where_at_least(v, x, least)                                                       \
     _mm512_mask_xor_epi32(v, _mm512_cmp_ps_mask(x, least, _CMP_GE_OQ), v, _mm512_set1_epi32(-1))
+#define v_any_equal _mm512_cmpeq_epi32_mask
 #define v_where_negative(bytes, v) _mm512_maskz_mov_epi8(_mm512_movepi8_mask(bytes), v)
 #define v_zero_where_bytes_equal(v, a, b) _mm512_maskz_mov_epi8(_mm512_cmpneq_epi8_mask(a, b), v)
 #define v_or_where_words_equal(v, bits, a, b)                                                      \

@@ -20,6 +20,7 @@
 
 #define nth(address, i) ((address) + (i) * sizeof(vec))
 #define f_load(address) f_of_bits(v_load(address))
+#define d_load(address) V(loadu_pd)((const void *)(address))
 #define f_store(address, x) v_store(address, f_bits(x))
 #define f_halves(x) V(cvtps_ph)(x, _MM_FROUND_TO_NEAREST_INT)
 #define v_words(x) V(set1_epi16)((short)(x))
@@ -114,7 +115,7 @@ TARGET RSD_INLINE void batch_bf16_from_f32(char *out, const char *in, const rsd_
 #define clamped(x, kind, type, k)                                                                  \
     V(min_##kind)(V(set1_##kind)((type)(k)->high), V(max_##kind)(V(set1_##kind)((type)(k)->low), x))
 #define clamped_floats(address, k) clamped(f_load(address), ps, float, k)
-#define clamped_doubles(address, k) clamped(V(loadu_pd)((const void *)(address)), pd, double, k)
+#define clamped_doubles(address, k) clamped(d_load(address), pd, double, k)
 
 TARGET RSD_INLINE void batch_clamp_f32(char *out, const char *in, const rsd_constants *k)
 {
@@ -145,11 +146,22 @@ TARGET RSD_INLINE void batch_int16_from_f32(char *out, const char *in, const rsd
         v_store(nth(out, i), v_order_halves(V(packus_epi32)(whole[2 * i], whole[2 * i + 1])));
 }
 
+/* The conversion gives the least integer for NaN and beyond i32. Only then are doubles clamped. */
 TARGET RSD_INLINE void batch_i32_from_f64(char *out, const char *in, const rsd_constants *k)
 {
+    vec whole[4];
     FOR_VECTORS (i, 4)
-        v_store(nth(out, i), v_join(d_truncate_numbers(clamped_doubles(nth(in, 2 * i), k)),
-                                    d_truncate_numbers(clamped_doubles(nth(in, 2 * i + 1), k))));
+        whole[i] = v_join(V(cvttpd_epi32)(d_load(nth(in, 2 * i))),
+                          V(cvttpd_epi32)(d_load(nth(in, 2 * i + 1))));
+    const vec least =
+        V(min_epi32)(V(min_epi32)(whole[0], whole[1]), V(min_epi32)(whole[2], whole[3]));
+    if (SELDOM(v_any_equal(least, v_ints(INT32_MIN)))) {
+        FOR_VECTORS (i, 4)
+            whole[i] = v_join(d_truncate_numbers(clamped_doubles(nth(in, 2 * i), k)),
+                              d_truncate_numbers(clamped_doubles(nth(in, 2 * i + 1), k)));
+    }
+    FOR_VECTORS (i, 4)
+        v_store(nth(out, i), V(min_epi32)(V(max_epi32)(whole[i], v_ints(k->low)), v_ints(k->high)));
 }
 
 /* The conversion gives the least integer for all that it cannot hold, and for NaN. */
