@@ -183,10 +183,20 @@ static bool may_be_tangled(const rsd_tuning *tuning, const rsd_region *region)
     return has_many(tuning, region, is_fragment);
 }
 
-static bool is_scattered(const rsd_tuning *tuning, const rsd_region *region)
+/* How badly several boxes share the destination's lines. */
+typedef enum scattering {
+    NOT_SCATTERED,
+    IN_CRUMBS,
+    TRANSPOSED
+} scattering;
+
+static scattering scattering_of(const rsd_tuning *tuning, const rsd_region *region)
 {
-    return (region->boxes.count > 1 && has_many(tuning, region, scatters)) ||
-           (region->boxes.count > tuning->tangled_boxes && has_many(tuning, region, writes_crumbs));
+    if (region->boxes.count > 1 && has_many(tuning, region, scatters))
+        return TRANSPOSED;
+    const bool has_crumbs =
+        region->boxes.count > tuning->tangled_boxes && has_many(tuning, region, writes_crumbs);
+    return has_crumbs ? IN_CRUMBS : NOT_SCATTERED;
 }
 
 /* What a job's boxes are like. */
@@ -194,7 +204,8 @@ typedef struct probe {
     const rsd_tuning *tuning;
     const rsd_job *job;
     int64_t boxes;
-    bool is_traced, may_be_tangled, is_scattered, is_awkward, takes_singly, cuts_indices;
+    scattering scattering;
+    bool is_traced, may_be_tangled, is_awkward, takes_singly, cuts_indices;
 } probe;
 
 static probe probe_of(const rsd_tuning *tuning, const rsd_region *region)
@@ -202,9 +213,9 @@ static probe probe_of(const rsd_tuning *tuning, const rsd_region *region)
     return (probe){tuning,
                    region->output.job,
                    region->is_traced ? INT32_MAX : region->boxes.count,
+                   scattering_of(tuning, region),
                    region->is_traced,
                    may_be_tangled(tuning, region),
-                   is_scattered(tuning, region),
                    has_many(tuning, region, takes_awkwardly),
                    has_many(tuning, region, takes_singly),
                    has_many(tuning, region, cuts_indices)};
@@ -255,31 +266,38 @@ static const rsd_job *split_off_first(rsd_context *cx, const probe *all, int64_t
     return second;
 }
 
-/* Splits at a permutation or a border, if neither half then scatters. Returns the count of jobs. */
+/*
+ * Splits at a permutation, a border or a pad, so that the first half does not scatter, and the
+ * second as little as can be. Returns the count of jobs.
+ */
 static int split_scattered(rsd_context *cx, const probe *all, int64_t most, const rsd_job **jobs)
 {
     const rsd_chain *chain = &all->job->map.chain;
+    scattering least = all->scattering;
     jobs[0] = all->job;
-    for (int position = rsd_source_position(all->job) + 2; position < chain->count; position++) {
+    for (int position = rsd_source_position(all->job) + 2;
+         position < chain->count && least != NOT_SCATTERED; position++) {
         const rsd_primitive *next = &chain->primitives[position];
-        if (!may_split_at(next, RSD_PERMUTE, most) && !may_split_at(next, RSD_BORDER, most))
+        if (!may_split_at(next, RSD_PERMUTE, most) && !may_split_at(next, RSD_BORDER, most) &&
+            !may_split_at(next, RSD_PAD, most))
             continue;
         const rsd_halves halves = rsd_halve(cx, all->job, position, 0);
         const probe first = probe_job(cx, all->tuning, halves.first);
-        if (first.is_traced || first.is_scattered)
+        if (first.is_traced || first.scattering != NOT_SCATTERED)
             break;
         const probe second = probe_job(cx, all->tuning, halves.second);
-        if (second.is_traced || second.is_scattered)
+        if (second.is_traced || second.scattering >= least)
             continue;
         jobs[0] = first.job;
         jobs[1] = second.job;
-        return 2;
+        least = second.scattering;
     }
-    return 1;
+    return least < all->scattering ? 2 : 1;
 }
 
-/* Lists the jobs of the passes, and returns their count. */
-static int find_passes(rsd_context *cx, const probe *whole, int64_t elements, const rsd_job **jobs)
+/* Lists the jobs of at most `room` passes, and returns their count. */
+static int find_passes(rsd_context *cx, const probe *whole, int64_t elements, const rsd_job **jobs,
+                       int room)
 {
     /* An array between passes may be far larger than the result, after a tile or before a slice. */
     const rsd_tuning *tuning = whole->tuning;
@@ -287,7 +305,7 @@ static int find_passes(rsd_context *cx, const probe *whole, int64_t elements, co
     const int64_t most = rsd_min(elements, RSD_MAX_SIZE / 64 / excess) * excess;
     probe rest = *whole, first = {0};
     int count = 0;
-    while (count + 1 < MOST_PASSES && rest.may_be_tangled) {
+    while (count + 1 < room && rest.may_be_tangled) {
         const rsd_job *after = split_off_first(cx, &rest, most, &first);
         if (!after)
             break;
@@ -297,10 +315,14 @@ static int find_passes(rsd_context *cx, const probe *whole, int64_t elements, co
         jobs[count++] = first.job;
         rest = second;
     }
-    if (rest.is_scattered && count + 2 <= MOST_PASSES)
+    if (rest.scattering != NOT_SCATTERED && count + 2 <= room)
         return count + split_scattered(cx, &rest, most, jobs + count);
+    if (rest.is_traced) {
+        jobs[0] = whole->job;
+        return 1;
+    }
     jobs[count++] = rest.job;
-    return rest.is_traced ? 1 : count;
+    return count;
 }
 
 static bool takes_slowly(const probe *p)
@@ -369,11 +391,10 @@ static int split_after_takes(rsd_context *cx, const probe *all, int64_t elements
         return 1;
     const probe first = probe_job(cx, all->tuning, halves.first);
     const probe second = probe_job(cx, all->tuning, halves.second);
-    if (first.is_traced || second.may_be_tangled || second.is_scattered)
+    if (first.is_traced || second.is_traced)
         return 1;
-    const int count = split_at_takes(cx, &first, taken, jobs, MOST_PASSES - 1);
-    jobs[count] = halves.second;
-    return count + 1;
+    const int count = split_at_takes(cx, &first, taken, jobs, MOST_PASSES / 2);
+    return count + find_passes(cx, &second, elements, jobs + count, MOST_PASSES - count);
 }
 
 static int split_takes(rsd_context *cx, const probe *all, int64_t elements, const rsd_job **jobs)
@@ -389,8 +410,8 @@ const rsd_passes *rsd_plan_passes(rsd_context *cx, const rsd_region *whole,
     const int64_t elements = rsd_shape_size(whole->window.size);
     const rsd_job *jobs[MOST_PASSES];
     int count = 1;
-    if (rsd_can_be_halved(all.job) && (all.may_be_tangled || all.is_scattered))
-        count = find_passes(cx, &all, elements, jobs);
+    if (rsd_can_be_halved(all.job) && (all.may_be_tangled || all.scattering != NOT_SCATTERED))
+        count = find_passes(cx, &all, elements, jobs, MOST_PASSES);
     else if (!all.job->map.concat)
         count = split_takes(cx, &all, elements, jobs);
     if (count == 1)

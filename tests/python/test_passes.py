@@ -133,3 +133,27 @@ def test_many_takes_get_up_to_eight_passes(count):
         view, expected = view.take(indices, i % 2), expected.take(indices, i % 2)
     assert f"pass 1 of {min(count, 8)}," in view.plan().describe()
     np.testing.assert_array_equal(view.to(), expected)
+
+
+def test_a_transposition_before_a_pad_that_is_then_shuffled():
+    border = [(0, 0), (0, 0), (0, 0), (1, 1)]
+    x = random.integers(0, 256, (20, 16, 45, 8), np.uint8)
+    view = restride.view(x).transpose((0, 3, 2, 1)).pad(border)
+    view = view.rearrange("a b c (z e) -> a b c (e z)", z=3)
+    padded = np.pad(x.transpose(0, 3, 2, 1), border)
+    assert "pass 2 of 2" in view.plan().describe()
+    np.testing.assert_array_equal(
+        view.to(), padded.reshape(20, 8, 45, 3, 6).swapaxes(3, 4).reshape(padded.shape)
+    )
+
+
+def test_a_take_then_a_tangle_then_scales_by_blocks():
+    x, picks = matrix[:75], random.integers(0, 329, 21 * 446)
+    steps = random.uniform(0.01, 0.02, (75, 74)).astype(np.float32)
+    view = restride.view(x).take(picks, 1).rearrange("a (z b) -> a (b z)", z=21)
+    view = view.quantize(steps, dtype="i16", block=(1, 128))
+    moved = x[:, picks].reshape(75, 21, 446).swapaxes(1, 2).reshape(75, -1)
+    assert "pass 3 of 3" in view.plan().describe()
+    np.testing.assert_array_equal(
+        view.to(), np.rint(moved / steps.repeat(128, 1)[:, : len(picks)]).astype(np.int16)
+    )
