@@ -185,3 +185,20 @@ def test_fill_is_for_the_codes_padding():
 def test_small_groups_in_wide_and_in_ragged_rows(shape, block, dtype):
     x = weights(shape, dtype)
     check(x, "i8", block, True, restride.quantize_dynamic(x, block=block))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize(
+    ("shape", "block"),
+    [
+        ((20001, 3), (2, 1)),
+        ((20001, 3), (32, 1)),
+        ((9000, 7), (4, 2)),
+        ((3000, 31), (128, 1)),
+        ((700, 20, 6), (3, 8, 1)),
+    ],
+)
+def test_groups_down_the_rows_of_a_narrow_matrix(shape, block, dtype):
+    x = np.random.default_rng(0).normal(size=shape).astype(dtype)
+    results = restride.quantize_dynamic(x, dtype="u8", block=block, symmetric=False)
+    check(x, "u8", block, False, results)

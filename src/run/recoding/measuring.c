@@ -46,6 +46,23 @@ enum {
     LEAST_PERIODS = 8
 };
 
+/* The places are `count` rows of `length`. From `group` on, each takes in `step` of their columns.
+ */
+RSD_INLINE void take_in_places(rsd_ranges ranges, int64_t group, rsd_ranges places,
+                               rsd_value_runs rows)
+{
+    for (int64_t start = 0; start < rows.length; start += rows.step, group++) {
+        int32_t low = INT32_MAX, high = INT32_MIN;
+        for (int64_t column = start; column < rsd_min(start + rows.step, rows.length); column++) {
+            for (int64_t i = column; i < rows.count * rows.length; i += rows.length) {
+                low = places.lows[i] < low ? places.lows[i] : low;
+                high = places.highs[i] > high ? places.highs[i] : high;
+            }
+        }
+        take_in(ranges, group, low, high);
+    }
+}
+
 /*
  * Each place in some `columns` of whole groups gets a range over all the `rows`, and the groups
  * then take those in. Whole short rows go several to a period. `group` is that of the first column.
@@ -77,16 +94,7 @@ static void widen_by_places(const measuring *m, const char *in, rsd_range column
     if (rows % stacked != 0)
         kernel(places, in + (rows - stacked) * row * r->input.unit_bytes,
                (rsd_value_runs){stacked * width, 1, 0}, prefetcher);
-    for (int64_t start = 0; start < width; start += run, group++) {
-        int32_t low = INT32_MAX, high = INT32_MIN;
-        for (int64_t column = start; column < rsd_min(start + run, width); column++) {
-            for (int64_t i = column; i < stacked * width; i += width) {
-                low = lows[i] < low ? lows[i] : low;
-                high = highs[i] > high ? highs[i] : high;
-            }
-        }
-        take_in(m->ranges, group, low, high);
-    }
+    take_in_places(m->ranges, group, places, (rsd_value_runs){width, stacked, run});
 }
 
 /*
@@ -113,6 +121,66 @@ static int64_t widen_by_periods(const measuring *m, const char *in, int64_t at, 
         widen_by_places(m, in, (rsd_range){first, rsd_min(first + width, row)}, rows,
                         group + first / run);
     return rows * row;
+}
+
+/*
+ * The same for `count` blocks, each of a few narrow `rows`. Every place gets the range of itself
+ * and of those up to `rows` - 1 rows further on, and only the places in a block's first row are
+ * used. So it reads up to FEW_PLACES values past the last block.
+ */
+static void widen_by_sliding(const measuring *m, const char *in, int64_t rows, int64_t count,
+                             int64_t group)
+{
+    const rsd_recoder *r = m->of->recoder;
+    const int last = r->groups.rank - 1;
+    const int64_t row = r->groups.extent[last], run = r->groups.block[last], size = rows * row;
+
+    /* Several rows count as one, as long as enough periods remain to repay merging them. */
+    int64_t stacked = 1;
+    while (rows % (2 * stacked) == 0 && 2 * stacked * row <= FEW_PLACES &&
+           rows / (2 * stacked) >= LEAST_PERIODS)
+        stacked *= 2;
+    const int64_t length = (count - 1) * size + FEW_PLACES;
+    int32_t lows[MOST_PLACES], highs[MOST_PLACES];
+    clear_ranges((rsd_ranges){lows, highs}, length);
+    rsd_column_kernel_for(m->w->worker, r->dtype)(
+        (rsd_ranges){lows, highs}, in, (rsd_value_runs){length, rows / stacked, stacked * row},
+        &m->w->worker->prefetcher);
+    for (int64_t b = 0; b < count; b++, group += r->groups.counts[last]) {
+        const rsd_ranges places = {lows + b * size, highs + b * size};
+        if (run == 1 && stacked == 1)
+            take_in_places(m->ranges, group, places, (rsd_value_runs){row, 1, 1});
+        else
+            take_in_places(m->ranges, group, places, (rsd_value_runs){row, stacked, run});
+    }
+}
+
+/*
+ * For groups that go down a few rows of a narrow matrix, as 32 rows of 3 values do. Returns how
+ * many elements that served.
+ */
+static int64_t widen_by_blocks(const measuring *m, const char *in, int64_t at, int64_t end)
+{
+    enum {
+        MOST_ROWS = 128
+    };
+    const rsd_recoder *r = m->of->recoder;
+    const rsd_groups *groups = &r->groups;
+    const int last = groups->rank - 1;
+    const int64_t row = groups->extent[last];
+    if (last == 0 || row >= FEW_PLACES || at % row != 0)
+        return 0;
+    const int64_t height = groups->extent[last - 1], rows = groups->block[last - 1];
+    const int64_t y = at / row % height, size = rows * row;
+    const int64_t blocks = rsd_min((height - y) / rows, (end - at - FEW_PLACES) / size);
+    if (rows == 1 || rows > MOST_ROWS || y % rows != 0 || blocks < 1)
+        return 0;
+    const int64_t together = size <= FEW_PLACES ? (MOST_PLACES - FEW_PLACES) / size : 1;
+    const int64_t group = rsd_group_of(groups, at) - m->groups.first;
+    for (int64_t b = 0; b < blocks; b += together)
+        widen_by_sliding(m, in + b * size * r->input.unit_bytes, rows,
+                         rsd_min(together, blocks - b), group + b * groups->counts[last]);
+    return blocks * size;
 }
 
 /*
@@ -169,7 +237,9 @@ static void widen_ranges(const measuring *m, const char *in, rsd_range elements)
     rsd_range_kernel *kernel = rsd_range_kernel_for(m->w->worker, r->dtype);
     for (int64_t at = elements.first; at < elements.end;) {
         const char *values = in + (at - elements.first) * r->input.unit_bytes;
-        int64_t served = widen_by_periods(m, values, at, elements.end);
+        int64_t served = widen_by_blocks(m, values, at, elements.end);
+        if (served == 0)
+            served = widen_by_periods(m, values, at, elements.end);
         if (served == 0)
             served = widen_by_columns(m, values, at, elements.end);
         if (served > 0) {
@@ -267,12 +337,20 @@ static void measure_up_to(rsd_strip_worker *w, const rsd_recoding *of, int64_t e
     held->end = end;
 }
 
+/* On Zen 3, the string moves that memmove uses for 2 KiB or more crawl at most alignments. */
+static void move_down(float *to, const float *from, int64_t count)
+{
+    const int64_t piece = 256;
+    for (int64_t at = 0; at < count; at += piece)
+        memmove(to + at, from + at, (size_t)rsd_min(piece, count - at) * sizeof *to);
+}
+
 static void keep_from(rsd_strip_worker *w, const rsd_recoding *of, int64_t first)
 {
     rsd_range *held = &rsd_holdings_of(w, of)->groups;
     for (int figure = 0; figure < RSD_GROUP_FIGURES; figure++) {
         float *array = array_at(w, of, figure);
-        memmove(array, array + (first - held->first), (size_t)(held->end - first) * sizeof *array);
+        move_down(array, array + (first - held->first), held->end - first);
     }
     held->first = first;
 }
