@@ -148,10 +148,12 @@ static void widen_by_sliding(const measuring *m, const char *in, int64_t rows, i
         &m->w->worker->prefetcher);
     for (int64_t b = 0; b < count; b++, group += r->groups.counts[last]) {
         const rsd_ranges places = {lows + b * size, highs + b * size};
-        if (run == 1 && stacked == 1)
-            take_in_places(m->ranges, group, places, (rsd_value_runs){row, 1, 1});
-        else
+        if (run > 1 || stacked > 1) {
             take_in_places(m->ranges, group, places, (rsd_value_runs){row, stacked, run});
+            continue;
+        }
+        for (int64_t i = 0; i < row; i++)
+            take_in(m->ranges, group + i, places.lows[i], places.highs[i]);
     }
 }
 
