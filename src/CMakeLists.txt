@@ -27,10 +27,13 @@ set(kernel_sources
 
 # A plan uses these seldom, or only for work that takes far longer than they do.
 set(cold_sources
+    index/ranges.c
     layout/catalogue.c
     layout/dialects.c
     layout/equivalents.c
     layout/missing_shape.c
+    layout/pixels.c
+    layout/queries.c
     layout/recurrent.c
     layout/reinterpret.c
     layout/translate.c
@@ -40,16 +43,19 @@ set(cold_sources
     job/concat.c
     job/graph.c
     job/halves.c
+    job/picture_map.c
     job/pictures/fitting.c
     job/pictures/frame.c
     job/pictures/methods.c
     job/pictures/resize.c
+    job/pictures/samples.c
     job/recoder.c
     job/steps/coding.c
     job/steps/einops.c
     job/steps/padding.c
     job/steps/repeating.c
     job/steps/space.c
+    job/take.c
     schedule/bands.c
     schedule/bundles.c
     schedule/company.c
@@ -57,7 +63,9 @@ set(cold_sources
     schedule/passes.c
     schedule/phases.c
     schedule/strips.c
+    schedule/takes.c
     api/describe.c
+    api/graph.c
     api/fingerprint.c
     api/pictures.c
     api/quantizing.c
@@ -73,17 +81,14 @@ set(planner_sources
     index/joined_axes.c
     index/loops.c
     index/overlap.c
-    index/ranges.c
     index/trace.c
     layout/axes.c
     layout/bind.c
     layout/form.c
     layout/lower.c
     layout/notation.c
-    layout/pixels.c
     layout/placement.c
     layout/presets.c
-    layout/queries.c
     layout/settle.c
     layout/spec.c
     job/arrays.c
@@ -95,9 +100,7 @@ set(planner_sources
     job/interim.c
     job/operands.c
     job/parameters.c
-    job/picture_map.c
     job/pictures/filter.c
-    job/pictures/samples.c
     job/prototype.c
     job/reach.c
     job/scalars.c
@@ -108,7 +111,6 @@ set(planner_sources
     job/steps/reordering.c
     job/steps/selecting.c
     job/steps/values.c
-    job/take.c
     schedule/conversion.c
     schedule/extents.c
     schedule/fuse.c
@@ -129,12 +131,10 @@ set(planner_sources
     schedule/scratch.c
     schedule/shifted.c
     schedule/stores.c
-    schedule/takes.c
     schedule/tiling.c
     schedule/tiny.c
     schedule/traits.c
     api/checks.c
-    api/graph.c
     api/layout.c
     api/one_shot.c
     api/overlaps.c

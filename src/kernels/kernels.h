@@ -322,6 +322,7 @@ typedef struct rsd_transposer_list {
     X(f16_from_u8, uint8_t, uint16_t, f32_from_u8, none, f16_from_f32)                             \
     X(clamped_f16_from_f32, float, uint16_t, clamp_f32, none, f16_from_f32)                        \
     X(clamped_f32_from_f64, double, float, f32_from_f64, none, clamp_f32)                          \
+    X(clamped_f64_from_f32, float, double, f64_from_f32, none, clamp_f64)                          \
     X(clamped_int32_from_i64, int64_t, uint32_t, clamp_i64, none, int32_from_int64)                \
     X(clamped_int32_from_u64, uint64_t, uint32_t, clamp_u64, none, int32_from_int64)               \
     X(int8_from_f64, double, uint8_t, i32_from_f64, none, int8_from_int32)                         \

@@ -247,7 +247,8 @@ RSD_PARAMETER_KERNELS(DEFINE_OPERAND_KERNEL)
     {                                                                                              \
         (void)zero;                                                                                \
         (void)scale;                                                                               \
-        _Alignas(RSD_LINE) float decoded[GROUP * (sizeof(in_type) == sizeof(uint64_t) ? 2 : 1)],   \
+        _Alignas(RSD_LINE) float                                                                   \
+            decoded[GROUP * (sizeof(in_type) == 8 || sizeof(out_type) == 8 ? 2 : 1)],              \
             computed[GROUP];                                                                       \
         batch_##decode((char *)decoded, in, k);                                                    \
         if (BY_HAND && RSD_KERNEL_##compute == RSD_KERNEL_quantize &&                              \

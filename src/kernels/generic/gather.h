@@ -33,6 +33,22 @@ TARGET RSD_INLINE void gather_lines(char *out, const char *in, const int64_t n[R
     }
 }
 
+/* Rows of a source that stays in the cache need no prefetching of their own. */
+TARGET RSD_INLINE void gather_cached_lines(char *out, const char *in,
+                                           const int64_t n[RSD_MOVE_LOOPS],
+                                           const rsd_move_args *move, rsd_prefetcher *prefetcher)
+{
+    const int64_t size = n[0], count = n[1], out_step = move->out_step[1];
+    const int64_t *rows = move->rows;
+    int64_t owed = 0;
+    for (int64_t k = 0; k < n[2]; k++) {
+        char *to = out + k * move->out_step[2];
+        const char *from = in + k * move->in_step[2];
+        for (int64_t j = 0; j < count; j++)
+            copy_long(to + j * out_step, from + rows[j], size, prefetcher, &owed);
+    }
+}
+
 /* Some turns of a gather's outer loop, which can share the loads of its rows. */
 typedef struct gather_turns {
     int count;
@@ -124,8 +140,10 @@ TARGET static void gather(char *out, const char *in, const int64_t n[RSD_MOVE_LO
 {
     if (n[1] < FEW_ROWS && n[2] >= FEW_ROWS && move->rows_ahead == 0)
         gather_by_rows(out, in, n, move, prefetcher);
-    else if (n[0] > 2 * RSD_LINE || (n[0] >= RSD_LINE && move->rows_ahead > 0))
+    else if (n[0] >= RSD_LINE && move->rows_ahead > 0)
         gather_lines(out, in, n, move, prefetcher, false);
+    else if (n[0] > 2 * RSD_LINE)
+        gather_cached_lines(out, in, n, move, prefetcher);
     else if (n[0] >= RSD_LINE)
         gather_runs(out, in, n, move, prefetcher, RSD_LINE, false);
     else if (n[0] >= 32)
