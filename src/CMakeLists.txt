@@ -163,6 +163,7 @@ add_library(restride_objects OBJECT
     run/gather.c
     run/recoding/blocks.c
     run/recoding/measuring.c
+    run/recoding/widening.c
     run/recoding/strips.c
     run/recoding/values.c
     run/resample.c
@@ -200,7 +201,7 @@ endif()
 # The kernels and the loops around them get -O3. Elsewhere it would add 50 KB to a program, and make
 # planning only 3% faster.
 target_compile_options(restride_objects PRIVATE $<$<CONFIG:Release>:-O2>)
-set_source_files_properties(${kernel_sources} run/execute.c run/tile.c run/recoding/measuring.c
+set_source_files_properties(${kernel_sources} run/execute.c run/tile.c run/recoding/widening.c
                             PROPERTIES COMPILE_OPTIONS
                             $<$<NOT:$<CONFIG:Debug>>:-O3>)
 set_source_files_properties(${portable_sources} PROPERTIES COMPILE_OPTIONS

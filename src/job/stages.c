@@ -178,7 +178,7 @@ static void wrap(call_list *r, restride_dtype from, restride_dtype to)
         widen_to_int32(r, from);
     } else if (rsd_width(from) == 4) {
         add(r, rsd_is_signed(from) ? RSD_KERNEL_int64_from_i32 : RSD_KERNEL_int64_from_u32)->least =
-            INT32_MIN;
+            rsd_integer_min(from);
     } else {
         widen(r, rsd_width(from) == 1 ? RSD_KERNEL_int64_from_int8 : RSD_KERNEL_int64_from_int16,
               from);
@@ -241,6 +241,7 @@ static void between_integers(call_list *r, restride_dtype from, restride_dtype t
     if (fits || !saturate) {
         wrap(r, from, to);
     } else if (rsd_width(to) > rsd_width(from)) {
+        /* A wider type lacks only the negative values, and widening can raise those to 0. */
         wrap(r, from, to);
         r->calls[r->count - 1].constants.least = 0;
     } else {

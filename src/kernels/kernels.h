@@ -353,7 +353,7 @@ typedef struct rsd_constants {
     rsd_minifloat format;
     uint32_t mask, sign_bit; /* of a narrow integer */
     double low, high;
-    int64_t least;
+    int64_t least; /* a kernel that widens an integer also raises it to this */
     uint64_t most; /* for a cast to bool, the bits that tell a value from zero */
 } rsd_constants;
 

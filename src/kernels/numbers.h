@@ -259,7 +259,7 @@ RSD_INLINE uint32_t extend_byte(uint8_t x, const rsd_constants *k)
     return extend(x < (uint8_t)k->most ? x : (uint8_t)k->most, k);
 }
 
-/* Saturating as it widens: only an unsigned type can lack a narrower one's values. */
+/* The larger of a signed integer and `least`. */
 RSD_INLINE int32_t raise32(uint32_t x, const rsd_constants *k)
 {
     const int32_t value = (int32_t)x, least = (int32_t)k->least;

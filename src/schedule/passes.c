@@ -393,7 +393,7 @@ static int split_after_takes(rsd_context *cx, const probe *all, int64_t elements
     const probe second = probe_job(cx, all->tuning, halves.second);
     if (first.is_traced || second.is_traced)
         return 1;
-    const int count = split_at_takes(cx, &first, taken, jobs, MOST_PASSES / 2);
+    const int count = split_at_takes(cx, &first, elements, jobs, MOST_PASSES / 2);
     return count + find_passes(cx, &second, elements, jobs + count, MOST_PASSES - count);
 }
 

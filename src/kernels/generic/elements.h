@@ -96,8 +96,9 @@ RSD_INLINE bool next_row(char **out, const char **in, rsd_rows *rows)
 }
 
 /*
- * A batch that has stepped back may skip the groups that lie wholly in the batch before it. That
- * keeps the loop from being unrolled, so it pays only where a group is much work.
+ * A batch that has stepped back overlaps the one before it by -at modulo RSD_BATCH, and may skip
+ * the whole groups of that. Skipping keeps the loop from being unrolled, which costs the compiler's
+ * light kernels more than it saves. So only those that are fused or written by hand skip.
  */
 #define FOR_GROUPS(i, at, skips)                                                                   \
     for (int64_t n = (skips) ? -(at) & (RSD_BATCH - GROUP) : 0, i = (at) + n; n < RSD_BATCH;       \
@@ -240,6 +241,7 @@ RSD_PARAMETER_KERNELS(DEFINE_OPERAND_KERNEL)
 /* A fused kernel's missing part passes its values on. */
 #define batch_none(out, in, ...) pass_on(out, in)
 
+/* Beside a type of 64 bits, the decoded values may have that width too. */
 #define DEFINE_FUSED(name, in_type, out_type, decode, compute, encode)                             \
     TARGET RSD_INLINE void batch_##name(char *restrict out, const char *restrict in,               \
                                         const float *restrict zero, const float *restrict scale,   \

@@ -54,7 +54,7 @@
     X(traced_excess, 32, "times the result", GUESS, "", \
       "The same where the job would otherwise be traced.") \
     X(taken_excess, 3, "times the result", FITTED, "", \
-      "The same before a take, which is less slow without a pass. The sweep's takes show it.") \
+      "The same beside a take, which is less slow without a pass. The sweep's takes show it.") \
     X(transposed_take_bytes, 16 << 20, "bytes", FITTED, "", \
       "Up to this size, two transpositions cost less than taking single bytes. The sweep's takes " \
       "show the gain.") \
