@@ -55,7 +55,7 @@ class Exported:
         )
 
 
-def _unreadable(name: str, cause: object) -> Error:
+def unreadable(name: str, cause: object) -> Error:
     return Error(f"{name} cannot be read through DLPack: {cause}")
 
 
@@ -67,7 +67,7 @@ def _numpy_type(name: str, code: int, bits: int, lanes: int, flags: int) -> Nump
     if named is not None and lanes == 1 and (bits >= 8 or flags & _ONE_PER_BYTE):
         return named
     if bits * lanes % 8 or not bits * lanes:
-        raise _unreadable(name, "its elements are packed; pass its bytes, with src_dtype and shape")
+        raise unreadable(name, "its elements are packed; pass its bytes, with src_dtype and shape")
     return np.dtype((np.void, bits * lanes // 8))
 
 
@@ -78,7 +78,7 @@ def device_of(name: str, x: Array) -> tuple[int, int] | None:
     try:
         kind, number = x.__dlpack_device__()
     except (BufferError, RuntimeError, ValueError) as error:
-        raise _unreadable(name, error) from error
+        raise unreadable(name, error) from error
     return None if kind in _HOST_DEVICES else (int(kind), number)
 
 
@@ -96,10 +96,10 @@ def export(name: str, x: Array, **options: object) -> Exported:
         except TypeError:  # a producer from before DLPack 1.0
             capsule = x.__dlpack__(**options)
     except (BufferError, RuntimeError) as error:
-        raise _unreadable(name, error) from error
+        raise unreadable(name, error) from error
     address, device, element, shape, strides, flags = _core.read_dlpack(capsule)
     dtype = _numpy_type(name, *element, flags)
     if address == 0 and 0 not in shape:
-        raise _unreadable(name, "it has no data")
+        raise unreadable(name, "it has no data")
     writable = not flags & (_READ_ONLY | _IS_COPIED)
     return Exported(capsule, address, device, dtype, shape, strides, writable)

@@ -19,6 +19,8 @@ from ._types import Array
 
 # NumPy's type for each of PyTorch's, as DLPack has given it.
 _numpy_types: dict[object, NumpyType] = {}
+
+# PyTorch's type for each result's so far. A NumPy type's name takes microseconds to get.
 _torch_types: dict[NumpyType, object] = {}
 
 
@@ -36,17 +38,25 @@ def current_stream(device: int) -> int:
     return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(device))
 
 
+def _is_ordinary(x: Array) -> bool:
+    """Another subclass may say of itself what is not true of its memory."""
+    torch = sys.modules["torch"]
+    return type(x) is torch.Tensor or type(x) is torch.nn.Parameter
+
+
 def plain_array(x: Array, kind: type[NDArray[Any]]) -> NDArray[Any] | None:
     """The memory of an ordinary tensor, without the cost of DLPack. Others need `export`."""
-    torch, dtype = sys.modules["torch"], _numpy_types.get(x.dtype)
-    is_ordinary = type(x) is torch.Tensor or type(x) is torch.nn.Parameter
-    if dtype is None or not is_ordinary or x.is_conj() or x.is_neg():
+    dtype = _numpy_types.get(x.dtype)
+    if dtype is None or not _is_ordinary(x) or x.is_conj() or x.is_neg():
         return None
     try:
         address, storage, shape, strides = x.data_ptr(), x.untyped_storage(), x.shape, x.stride()
-    except RuntimeError:  # a sparse, nested or batched tensor
+        has_memory = address and storage.data_ptr()
+    except RuntimeError:  # a sparse, nested, batched or functional tensor
         return None
-    return _core.array_at(kind, storage, address, dtype, shape, strides, True) if address else None
+    if not has_memory:
+        return None
+    return _core.array_at(kind, storage, address, dtype, shape, strides, True)
 
 
 def export(name: str, x: Array, **options: object) -> _dlpack.Exported:
@@ -54,16 +64,18 @@ def export(name: str, x: Array, **options: object) -> _dlpack.Exported:
     is_float8 = str(x.dtype).startswith("torch.float8")  # only recent releases export these
     stored = x.view(sys.modules["torch"].uint8) if is_float8 else x
     exported = _dlpack.export(name, stored, **options)
+    # A view of a storage without memory has its offset for an address.
+    if exported.address == x.storage_offset() * x.element_size() and 0 not in exported.shape:
+        raise _dlpack.unreadable(name, "it has no data")
     if is_float8:
         exported.dtype = element_named(name, x.dtype).numpy
-    _numpy_types[x.dtype] = exported.dtype
+    if _is_ordinary(x):
+        _numpy_types[x.dtype] = exported.dtype
     return exported
 
 
 def require_writable(name: str, x: Array) -> None:
     """Refuses a tensor that PyTorch would export, but not let an operator write into."""
-    if not is_tensor(x):
-        return
     if x.is_conj() or x.is_neg():
         raise Error(f"{name} is a lazily conjugated or negated view, which cannot be written")
     if x.requires_grad:

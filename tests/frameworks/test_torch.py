@@ -104,6 +104,20 @@ def test_packed_four_bit_floats():
     assert_same(result, x * torch.tensor([[2], [0.5]]))
 
 
+def test_a_subclass_with_a_type_of_its_own_changes_no_later_call():
+    class Codes(torch.Tensor):
+        dtype = torch.float32
+
+    restride.transpose(torch.ones(2, 3, dtype=torch.uint8).as_subclass(Codes))
+    assert_same(restride.transpose(sample(2, 3)), sample(2, 3).T)
+
+
+def view_of_freed_storage():
+    view = torch.ones(4, 3)[1:]
+    view.untyped_storage().resize_(0)
+    return view
+
+
 @pytest.mark.parametrize(
     "make",
     [
@@ -111,6 +125,7 @@ def test_packed_four_bit_floats():
         lambda: torch.eye(3).to_sparse(),
         lambda: torch.eye(3).to_mkldnn(),
         lambda: torch.eye(3).to_sparse_csr(),
+        view_of_freed_storage,
     ],
 )
 @pytest.mark.filterwarnings("ignore:Sparse CSR tensor support")
