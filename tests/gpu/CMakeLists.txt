@@ -62,7 +62,8 @@ endfunction()
 # Each case costs a compilation, so the two dialects share the seeds out. NVRTC takes OpenCL's.
 add_gpu_test(random_opencl random opencl 1 20)
 add_gpu_test(random_mock random mock 21 40)
-add_gpu_test(optimized_opencl random opencl 4 1)
+# PoCL's optimizer gets this one wrong.
+add_gpu_test(many_boxes_opencl random opencl 91010 1)
 add_gpu_test(random_cuda random cuda 1 100)
 add_gpu_test(more_random_cuda random cuda 101 100)
 add_gpu_test(random_pictures_mock random mock 350 12 pictures)
@@ -76,9 +77,6 @@ foreach(device opencl cuda judged_mock)
     add_gpu_test(steps_${device} steps ${device})
     add_gpu_test(pictures_${device} pictures ${device})
 endforeach()
-# PoCL takes seconds to optimize one kernel.
-set_tests_properties(gpu_random_opencl gpu_forms_opencl gpu_steps_opencl gpu_pictures_opencl
-    PROPERTIES ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 add_gpu_test(allocator allocator)
 add_gpu_test(calls_mock cuda_calls)
 add_gpu_test(cvt_cuda cvt cuda)

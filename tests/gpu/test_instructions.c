@@ -39,7 +39,7 @@ int main(void)
         if (from == to)
             continue;
         double plain = count_cast(from, to, false, ""), saturating = count_cast(from, to, true, "");
-        bool passes = plain <= most && saturating <= most;
+        bool passes = plain > 0 && plain <= most && saturating > 0 && saturating <= most;
         printf("%-9s to %-9s%8.1f%10.1f%s\n", restride_dtype_name(from), restride_dtype_name(to),
                plain, saturating, passes ? "" : "  TOO MANY");
         failures += !passes;

@@ -3,6 +3,8 @@
 #include "gpu/launch/opencl_api.h"
 #include "os/libraries.h"
 
+#include <stdio.h>
+
 enum {
     MOST_LISTED = 64 /* platforms, and devices of one */
 };
@@ -14,6 +16,7 @@ typedef struct opencl {
     rsg_cl_device device;
     rsg_cl_context context;
     rsg_cl_queue callers_queue;
+    bool is_pocl;
 } opencl;
 
 /* A cl_kernel holds its arguments from the first clSetKernelArg to the launch. */
@@ -98,6 +101,14 @@ static uint64_t property(const opencl *cl, uint32_t name)
     return cl->call.clGetDeviceInfo(cl->device, name, sizeof value, &value, NULL) == 0 ? value : 0;
 }
 
+static bool is_pocl(const opencl *cl)
+{
+    char version[512] = "";
+    (void)cl->call.clGetDeviceInfo(cl->device, RSG_CL_DEVICE_VERSION, sizeof version - 1, version,
+                                   NULL);
+    return strstr(version, "PoCL") || strstr(version, "pocl");
+}
+
 static restride_status survey_device(restride_gpu *gpu, restride_error *error)
 {
     const opencl *cl = gpu->state;
@@ -135,6 +146,7 @@ static restride_status open_device(restride_gpu *gpu, const restride_gpu_options
         status = survey_device(gpu, error);
     if (status != RESTRIDE_OK)
         return status;
+    cl->is_pocl = is_pocl(cl);
     int32_t result = 0;
     gpu->own_queue = cl->call.clCreateCommandQueue(cl->context, cl->device, 0, &result);
     return check("clCreateCommandQueue", result, error);
@@ -188,8 +200,11 @@ static restride_status compile(restride_gpu *gpu, const rsg_program *program, rs
     module->code = cl->call.clCreateProgramWithSource(cl->context, 1, &text, NULL, &result);
     if (result != 0)
         return check("clCreateProgramWithSource", result, error);
-    result = cl->call.clBuildProgram(module->code, 1, &cl->device, rsg_opencl_options(program),
-                                     NULL, NULL);
+    /* With its optimizer, PoCL 3.1 gets the first work-item of about one kernel in 50 wrong. */
+    char options[128];
+    (void)snprintf(options, sizeof options, "%s%s", rsg_opencl_options(program),
+                   cl->is_pocl ? " -cl-opt-disable" : "");
+    result = cl->call.clBuildProgram(module->code, 1, &cl->device, options, NULL, NULL);
     if (result != 0)
         return report_build(cl, module->code, result, error);
     module->function = cl->call.clCreateKernel(module->code, program->name, &result);

@@ -31,6 +31,7 @@ typedef struct _cl_event *rsg_cl_event;
     X(CL_DEVICE_MAX_WORK_GROUP_SIZE, 0x1004)                                                       \
     X(CL_DEVICE_SINGLE_FP_CONFIG, 0x101B)                                                          \
     X(CL_DEVICE_ENDIAN_LITTLE, 0x1026)                                                             \
+    X(CL_DEVICE_VERSION, 0x102F)                                                                   \
     X(CL_DEVICE_NAME, 0x102B)                                                                      \
     X(CL_DEVICE_PLATFORM, 0x1031)                                                                  \
     X(CL_DEVICE_DOUBLE_FP_CONFIG, 0x1032)                                                          \

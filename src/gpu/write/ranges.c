@@ -182,8 +182,7 @@ static void write_helpers(rsg_writer *w, const reduction *r)
     rsg_line(w->code, "*low = lowest < *low ? lowest : *low;");
     rsg_line(w->code, "*high = highest > *high ? highest : *high;");
     rsg_line(w->code, "}");
-    /* With one more place in a row than there are teams, a team's members lie in different banks.
-     */
+    /* A row has a spare place, so that a team's members lie in different banks. */
     rsg_line(w->code, "#define RANGE(team, member) ((%si32 *)tile + 2 * ((member) * %d + (team)))",
              w->dialect->local, teams_in_block(r) + 1);
 }
