@@ -380,14 +380,13 @@ int rsg_bytes_of_traced_store(const rsg_writer *w)
 }
 
 /* A block's whole share of a dense destination. Each warp's store is of neighbouring words. */
-static void write_words_function(rsg_writer *w)
+static void write_words_function(rsg_writer *w, int bytes)
 {
     rsg_code *code = w->code;
     const rsd_element element = w->job->destination->element;
-    const int word = 8 * rsg_bytes_of_traced_store(w),
-              bits = element.packed ? 4 : 8 * rsd_unit_width(element);
-    const int lanes = word / bits, turns = ELEMENTS_OF_THREAD / lanes;
-    const char *type = rsg_type_of(word / 8);
+    const int bits = element.packed ? 4 : 8 * rsd_unit_width(element);
+    const int lanes = 8 * bytes / bits, turns = ELEMENTS_OF_THREAD / lanes;
+    const char *type = rsg_type_of(bytes);
     rsg_blank_line(code);
     rsg_line(code, "FUNCTION void write_words(%s, index_t block, u32 thread)", w->declared);
     rsg_line(code, "{");
@@ -403,7 +402,7 @@ static void write_words_function(rsg_writer *w)
     rsg_line(code, "#pragma unroll");
     rsg_line(code, "for (u32 turn = 0; turn < %d; turn++)", turns);
     rsg_line(code, "    DESTINATION(%s, %lld + (first + turn * %d) * %d) = words[turn];", type,
-             (long long)w->request->window->origin >> element.packed, RSG_THREADS, word / 8);
+             (long long)w->request->window->origin >> element.packed, RSG_THREADS, bytes);
     rsg_line(code, "}");
 }
 
@@ -435,14 +434,15 @@ rsg_calls rsg_write_trace(rsg_writer *w)
     write_element_function(w, count);
 
     /* The blocks that write words come first. In the rest, each thread has one element. */
-    const long long in_words = rsg_bytes_of_traced_store(w) > 0 ? count / share : 0;
+    const int bytes = rsg_bytes_of_traced_store(w);
+    const long long in_words = bytes > 0 ? count / share : 0;
     w->program.blocks = in_words + rsd_ceil_div(count - in_words * share, RSG_THREADS);
     const char *first = rsg_add_number(w->cx, rsd_format(w->cx, "block * %d", RSG_THREADS),
                                        in_words * (share - RSG_THREADS));
     const char *call = rsd_format(w->cx, "write_element(%s, %s + thread);", w->passed, first);
     if (in_words == 0)
         return (rsg_calls){.last = call};
-    write_words_function(w);
+    write_words_function(w, bytes);
     return (rsg_calls){.last = rsd_format(w->cx,
                                           "if (block < %lld)\n        write_words(%s, block, "
                                           "thread);\n    else\n        %s",

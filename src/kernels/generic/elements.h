@@ -100,8 +100,9 @@ RSD_INLINE bool next_row(char **out, const char **in, rsd_rows *rows)
  * the whole groups of that. Skipping keeps the loop from being unrolled, which costs the compiler's
  * light kernels more than it saves. So only those that are fused or written by hand skip.
  */
+#define SKIPPED(at, skips) ((skips) ? -(at) & (RSD_BATCH - GROUP) : 0)
 #define FOR_GROUPS(i, at, skips)                                                                   \
-    for (int64_t n = (skips) ? -(at) & (RSD_BATCH - GROUP) : 0, i = (at) + n; n < RSD_BATCH;       \
+    for (int64_t i = (at) + SKIPPED(at, skips), n = SKIPPED(at, skips); n < RSD_BATCH;             \
          n += GROUP, (i) += GROUP)
 
 /* Results that stay in registers can be stored either way. */
