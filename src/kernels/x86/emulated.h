@@ -62,6 +62,8 @@ static inline __m256i emulated_maskz_cvttpd_epi32(__mmask8 mask, __m512d v)
 
 #undef _mm512_maskz_cvttpd_epi32
 #define _mm512_maskz_cvttpd_epi32 emulated_maskz_cvttpd_epi32
+#undef _mm512_cvttpd_epi32
+#define _mm512_cvttpd_epi32(v) emulated_maskz_cvttpd_epi32(0xFF, v)
 #undef _mm512_cvtepu8_epi16
 #define _mm512_cvtepu8_epi16 emulated_cvtepu8_epi16
 #undef _mm512_cvtepu16_epi32
